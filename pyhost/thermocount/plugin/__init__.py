@@ -1,0 +1,1 @@
+"""Builds the camera's plugin and packs it as an .eap."""

@@ -1,0 +1,48 @@
+"""The commands: every task in this package's modules. `./inv`, `invoke` and `thermocount` share them."""
+
+import functools
+import importlib
+import os
+import pkgutil
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from invoke import Collection, Exit, Program, Task
+
+from thermocount import __version__
+from thermocount.errors import UserError
+
+
+def _failing_in_one_line(body: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(body)
+    def command(*arguments: Any, **options: Any) -> Any:
+        # Invoke turns Python's bytecode cache off, which would make every heavy import slow.
+        sys.dont_write_bytecode = False
+        try:
+            return body(*arguments, **options)
+        except UserError as error:
+            raise Exit(str(error)) from error
+        except BrokenPipeError:
+            # The reader has gone, as after `| head`; Python's last flush must not complain either.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise Exit(code=1) from None
+        except OSError as error:
+            raise Exit(f"{error.filename}: {error.strerror}." if error.filename else str(error)) from error
+
+    return command
+
+
+def _collect() -> Collection:
+    collection = Collection()
+    for found in pkgutil.iter_modules(__path__):
+        module = importlib.import_module(f"{__name__}.{found.name}")
+        for task in vars(module).values():
+            if isinstance(task, Task):
+                task.body = _failing_in_one_line(task.body)
+                collection.add_task(task)
+    return collection
+
+
+namespace = _collect()
+program = Program(namespace=namespace, name="ThermoCount", binary="thermocount", version=__version__)

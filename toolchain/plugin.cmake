@@ -1,0 +1,47 @@
+# The plugin, the stand-ins for Axis's libraries, and the C++ tests and benchmarks.
+add_compile_options(-Werror -fstack-protector-strong)
+add_link_options(LINKER:--gc-sections,--as-needed,-z,noexecstack,-z,relro,-z,now)
+
+if(CMAKE_CROSSCOMPILING)
+  add_library(glibc_2_34 OBJECT toolchain/glibc_2_34.c)
+  link_libraries(glibc_2_34 $<TARGET_OBJECTS:glibc_2_34>)
+  add_link_options(LINKER:--wrap=arc4random,--wrap=hypot,--wrap=hypotf,--wrap=_dl_find_object)
+endif()
+if(NOT THERMOCOUNT_SANITIZED)
+  add_link_options(-static-libstdc++ -static-libgcc)
+endif()
+
+include(toolchain/core.cmake)
+
+add_library(sysroot INTERFACE)
+target_include_directories(sysroot SYSTEM INTERFACE
+  ${THERMOCOUNT_SYSROOT}/usr/include ${THERMOCOUNT_SYSROOT}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE})
+foreach(library paho-mqtt3as ssl crypto jpeg sqlite3)
+  target_link_libraries(sysroot INTERFACE ${THERMOCOUNT_SYSROOT}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/lib${library}.a)
+endforeach()
+
+add_library(civetweb STATIC ${THERMOCOUNT_SYSROOT}/civetweb/src/civetweb.c)
+target_include_directories(civetweb SYSTEM PUBLIC ${THERMOCOUNT_SYSROOT}/civetweb/include)
+target_compile_definitions(civetweb PRIVATE NO_SSL NO_CGI NO_FILES NO_CACHING NDEBUG)
+target_compile_options(civetweb PRIVATE -w -Os)
+
+folder_library(service pipeline civetweb sysroot)
+folder_library(axis pipeline)
+folder_library(app service axis)
+target_compile_definitions(app PUBLIC THERMOCOUNT_VERSION="${THERMOCOUNT_VERSION}")
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/plugin_cpp/app/main.cpp)
+add_executable(thermocount plugin_cpp/app/main.cpp)
+target_link_libraries(thermocount PRIVATE app)
+endif()
+
+sources_under(plugin_cpp/standins sources)
+add_library(standins SHARED ${sources} ${PROJECT_BINARY_DIR}/empty.cpp)
+target_link_libraries(standins PRIVATE headers)
+target_link_options(standins PRIVATE LINKER:--exclude-libs,ALL)
+
+foreach(folder tests/plugin_cpp bench)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder} EXCLUDE_FROM_ALL)
+  endif()
+endforeach()
