@@ -1,0 +1,68 @@
+"""What a model file says about itself: classes, input scaling, size limits and heads."""
+
+import json
+from dataclasses import asdict, dataclass
+
+from thermocount.errors import UserError
+
+RECORD_NAME = "thermocount"
+RECORD_VERSION = 1
+
+
+@dataclass(frozen=True)
+class InputScaling:
+    """The network sees (grey - mean) / std; `pad` is the grey that fills the margin."""
+
+    mean: int = 128
+    std: float = 128
+    pad: int = 128
+
+
+@dataclass(frozen=True)
+class Head:
+    """One level of a detector: the names of its output tensors, and how to read them."""
+
+    type: str
+    stride: int
+    scores: str
+    boxes: str
+
+
+@dataclass(frozen=True)
+class Record:
+    """Stored as JSON under the name "thermocount" in both ONNX and .tflite metadata."""
+
+    classes: tuple[str, ...]
+    heads: tuple[Head, ...]
+    reported: tuple[str, ...] = ("person",)
+    input: InputScaling = InputScaling()
+    pixel_budget: int = 172032
+    stride: int = 32
+    confidence: float = 0.35
+
+    @property
+    def outputs(self) -> list[str]:
+        return [name for head in self.heads for name in (head.scores, head.boxes)]
+
+    def to_json(self) -> str:
+        return json.dumps({"version": RECORD_VERSION, **asdict(self)}, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Record":
+        try:
+            fields = json.loads(text)
+            version = fields.pop("version")
+            if version > RECORD_VERSION:
+                raise UserError(
+                    f"The model's record has version {version}, and this ThermoCount reads up to "
+                    f"{RECORD_VERSION}. Update ThermoCount."
+                )
+            return cls(
+                classes=tuple(fields.pop("classes")),
+                heads=tuple(Head(**head) for head in fields.pop("heads")),
+                reported=tuple(fields.pop("reported")),
+                input=InputScaling(**fields.pop("input")),
+                **fields,
+            )
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise UserError(f"The model's record is damaged ({error}). Export the model again.") from error
