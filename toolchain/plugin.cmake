@@ -33,12 +33,17 @@ target_compile_definitions(app PUBLIC THERMOCOUNT_VERSION="${THERMOCOUNT_VERSION
 if(EXISTS ${PROJECT_SOURCE_DIR}/plugin_cpp/app/main.cpp)
 add_executable(thermocount plugin_cpp/app/main.cpp)
 target_link_libraries(thermocount PRIVATE app)
+include(toolchain/payload.cmake)
 endif()
 
 sources_under(plugin_cpp/standins sources)
 add_library(standins SHARED ${sources} ${PROJECT_BINARY_DIR}/empty.cpp)
 target_link_libraries(standins PRIVATE headers)
 target_link_options(standins PRIVATE LINKER:--exclude-libs,ALL)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(toolchain/cycle_counter EXCLUDE_FROM_ALL)
+endif()
 
 foreach(folder tests/plugin_cpp bench)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)

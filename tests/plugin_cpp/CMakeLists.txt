@@ -16,3 +16,11 @@ foreach(folder engine vision analytics pipeline service axis app)
     target_link_libraries(${folder}_test PRIVATE doctest ${folder})
   endif()
 endforeach()
+
+# Runs a model on given input, for the Python tests that compare the engine with LiteRT.
+sources_under(tests/plugin_cpp/engine_runner sources)
+if(sources)
+  add_executable(engine_runner ${sources})
+  target_include_directories(engine_runner PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(engine_runner PRIVATE engine)
+endif()

@@ -10,28 +10,27 @@ from pathlib import Path
 from filelock import FileLock
 
 from thermocount.errors import UserError
-from thermocount.paths import BUILDS, SOURCES
+from thermocount.paths import SOURCES
 from thermocount.progress import say
+
+
+def parallel_jobs() -> int:
+    return int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or os.cpu_count() or 1)
 
 
 @dataclass(frozen=True)
 class BuildFolder:
-    name: str
+    path: Path
     options: Mapping[str, object]
     # Goes before each command, to run it in a container.
     wrapper: Sequence[str] = ()
-
-    @property
-    def path(self) -> Path:
-        return BUILDS / self.name
 
     def build(self, *targets: str) -> Path:
         """Brings CMake's `targets` up to date, and returns the folder."""
         self.path.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path / "build.lock"):
             self._configure()
-            jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(os.cpu_count())
-            self._run("ninja", "-C", str(self.path), "-j", jobs, *targets)
+            self._run("ninja", "-C", str(self.path), f"-j{parallel_jobs()}", *targets)
         return self.path
 
     def _configure(self) -> None:
@@ -57,7 +56,7 @@ class BuildFolder:
                 if not line.startswith("["):
                     output.append(line)
                 elif " Building " in line:
-                    say(f"{self.name} {line.partition(' ')[0]} {Path(line.split()[-1]).stem}")
+                    say(f"{self.path.name} {line.partition(' ')[0]} {Path(line.split()[-1]).stem}")
         if process.returncode:
             sys.stderr.writelines(output)
-            raise UserError(f"The {self.name} build failed; the cause is above.")
+            raise UserError(f"The {self.path.name} build failed; the cause is above.")
