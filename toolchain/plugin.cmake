@@ -22,7 +22,7 @@ endforeach()
 
 add_library(civetweb STATIC ${THERMOCOUNT_SYSROOT}/civetweb/src/civetweb.c)
 target_include_directories(civetweb SYSTEM PUBLIC ${THERMOCOUNT_SYSROOT}/civetweb/include)
-target_compile_definitions(civetweb PRIVATE NO_SSL NO_CGI NO_FILES NO_CACHING NDEBUG)
+target_compile_definitions(civetweb PRIVATE NO_SSL NO_CGI NO_FILES NO_CACHING NDEBUG SOCKET_TIMEOUT_QUANTUM=200)
 target_compile_options(civetweb PRIVATE -w -Os)
 
 folder_library(service pipeline civetweb sysroot)
@@ -39,6 +39,7 @@ endif()
 sources_under(plugin_cpp/standins sources)
 add_library(standins SHARED ${sources} ${PROJECT_BINARY_DIR}/empty.cpp)
 target_link_libraries(standins PRIVATE headers)
+target_compile_options(standins PRIVATE -fvisibility=hidden)
 target_link_options(standins PRIVATE LINKER:--exclude-libs,ALL)
 
 if(NOT CMAKE_CROSSCOMPILING)
