@@ -1,0 +1,1 @@
+"""Talks to real cameras over VAPIX."""
