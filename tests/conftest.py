@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from installed_wheel import InstalledWheel
 from thermocount.paths import SOURCES
 from thermocount.plugin.build import build
+
+_DATA = Path(os.environ.get("THERMOCOUNT_DATA", SOURCES.parent / "shared" / "data")).resolve()
 
 
 def pytest_addoption(parser):
@@ -28,10 +31,9 @@ def long(request):
 @pytest.fixture(scope="session")
 def shared_data():
     """The data sets and recordings, which the repository does not hold."""
-    folder = Path(os.environ.get("THERMOCOUNT_DATA", SOURCES.parent / "shared" / "data"))
-    if not folder.is_dir():
-        pytest.skip(f"needs the data sets in {folder}; THERMOCOUNT_DATA names another folder")
-    return folder
+    if not _DATA.is_dir():
+        pytest.skip(f"needs the data sets in {_DATA}; THERMOCOUNT_DATA names another folder")
+    return _DATA
 
 
 @pytest.fixture(scope="session")
@@ -46,6 +48,12 @@ def eap(tmp_path_factory):
     from thermocount.plugin.package import package
 
     return functools.cache(lambda arch: package(arch, out=tmp_path_factory.mktemp("eap")))
+
+
+@pytest.fixture(scope="session")
+def installed_thermocount(tmp_path_factory):
+    """`[*installed_thermocount, "run"]` is that command from a wheel. It can read the data sets."""
+    return InstalledWheel(tmp_path_factory.mktemp("wheel"), visible=[_DATA])
 
 
 @pytest.fixture
