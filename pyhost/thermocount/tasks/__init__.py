@@ -23,6 +23,10 @@ def _failing_in_one_line(body: Callable[..., Any]) -> Callable[..., Any]:
             return body(*arguments, **options)
         except UserError as error:
             raise Exit(str(error)) from error
+        except ModuleNotFoundError as error:
+            if error.name != "torch":
+                raise
+            raise Exit('This command needs PyTorch. In the repository, run: pip install ".[train]"') from error
         except BrokenPipeError:
             # The reader has gone, as after `| head`; Python's last flush must not complain either.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -44,5 +48,19 @@ def _collect() -> Collection:
     return collection
 
 
+class _Program(Program):
+    def parse_tasks(self) -> None:
+        try:
+            super().parse_tasks()
+        except ValueError as error:
+            kind = "a whole number" if "int()" in str(error) else "a number"
+            raise Exit(f"An option needs {kind}, not {str(error).partition(': ')[2]}.") from error
+
+    def print_help(self) -> None:
+        """Without Invoke's own options, which are about running shell commands."""
+        print("Usage: thermocount COMMAND [OPTIONS]; thermocount COMMAND --help lists a command's options.\n")
+        self.list_tasks()
+
+
 namespace = _collect()
-program = Program(namespace=namespace, name="ThermoCount", binary="thermocount", version=__version__)
+program = _Program(namespace=namespace, name="ThermoCount", binary="thermocount", version=__version__)
