@@ -20,7 +20,7 @@ class Model {
  public:
   /// `model_json` describes the operators and points into `tflite`, the file's bytes (see
   /// docs/engine.md). Throws ModelError.
-  Model(std::string_view model_json, std::string tflite);
+  Model(std::string_view model_json, std::string_view tflite);
 
   /// The model's record (classes, heads, pixel budget) as JSON text; "null" if it has none.
   const std::string& record_json() const;

@@ -35,7 +35,7 @@ struct TensorView {
 
 /// One step of a run: an operator, or several that are fused.
 struct Layer {
-  std::string kernel;  ///< Such as "depthwise3x3/16 + pointwise/16 + add"; /16 or /32 is the sums' width.
+  std::string kernel;  ///< Such as "depthwise3x3/16 + dense1x1/16 + add"; /16 and /32 are the sums' bits.
   std::string output;  ///< The name of the tensor that it writes.
   int height = 0;
   int width = 0;
