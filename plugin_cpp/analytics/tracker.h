@@ -1,0 +1,104 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analytics/assignment.h"
+#include "analytics/motion.h"
+#include "analytics/places.h"
+#include "analytics/time.h"
+#include "vision/grid.h"
+
+namespace thermocount::analytics {
+
+/// Lengths are in body sizes and times in seconds, so one set suits every view and frame rate.
+/// bench/tracking searches for these values.
+struct TrackerTuning {
+  float position_noise = 0.03F;
+  float vertical_noise = 0.04F;
+  float width_noise = 0.12F;
+  float height_noise = 0.05F;
+  float weak_noise = 2;         ///< How much noisier a box of no confidence is than a certain one.
+  float start_speed = 0.6F;     ///< The spread of a newcomer's velocity.
+  float wander = 0.15F;         ///< The spread that a velocity gains in a second,
+  float brisk_wander = 0.2F;    ///< and more, as a share of the speed.
+  float vertical_share = 0.6F;  ///< Of both, for movement up and down the picture.
+  float width_drift = 0.12F;
+  float height_drift = 0.06F;
+  float tail = 5;             ///< Degrees of freedom of the errors; fewer forgive more.
+  float match_gain = 9;       ///< The log odds of a perfect match against a newcomer,
+  float weak_match_gain = 4;  ///< and against a false box.
+  float missed_cost = 1;
+  float newcomer_cost = 1;
+  float confidence_cost = 2;  ///< For a confidence unlike the track's last.
+  float start_margin = 0.2F;  ///< How far from the threshold towards 1 a box shows a track at once.
+  float lost_s = 3;           ///< How long a track outlives its last box,
+  float coast_s = 0.3F;       ///< and how long it is still shown.
+};
+
+/// Boxes down to this share of the confidence threshold may continue a track.
+inline constexpr float kWeakShare = 0.3F;
+
+struct Track {
+  int id = 0;
+  int class_index = 0;
+  Box box;  ///< Smoothed; predicted if there was no box in this frame.
+  float confidence = 0;
+  int sightings = 0;
+  CaptureTime first_seen;
+  CaptureTime last_seen;
+  int detection = Assignment::kNone;  ///< Its box among this frame's.
+  bool shown = false;                 ///< Likely enough to be someone, there, now.
+
+  Motion x;  ///< Of the centre.
+  Motion y;
+  Level width;
+  Level height;
+};
+
+/// Follows boxes from frame to frame by how likely each movement is, not by overlap: at a few frames
+/// a second the boxes of one small person do not overlap at all.
+class Tracker {
+ public:
+  explicit Tracker(const TrackerTuning& tuning = {}) : tuning_(tuning) {}
+
+  /// Boxes from `confidence` up may start tracks. Sets the `id` of each box that continues one.
+  /// Returns false for a frozen frame, which leaves the tracks as they were.
+  bool update(CaptureTime now, Size picture, std::vector<Detection>& detections, float confidence);
+
+  /// Ends the tracks that have been lost for too long; `update` does so too.
+  void expire(CaptureTime now);
+  void end_all();
+
+  const std::vector<Track>& tracks() const { return tracks_; }
+  /// The ids that the last call ended.
+  const std::vector<int>& ended() const { return ended_; }
+
+ private:
+  bool is_frozen(CaptureTime now, const std::vector<Detection>& detections) const;
+  void thaw(CaptureTime now, const std::vector<Detection>& detections, float confidence);
+  void predict(float step_s);
+  float associate(const std::vector<Detection>& detections, float confidence, bool weak);
+  void offer_boxes(const Track& track, const std::vector<Detection>& detections, float full_gain);
+  void observe(Track& track, const Detection& detection) const;
+  void start(CaptureTime now, const Detection& detection, int index);
+  template <typename Predicate>
+  void end_where(Predicate is_over);
+
+  TrackerTuning tuning_;
+  std::vector<Track> tracks_;
+  std::vector<int> ended_;
+  int last_id_ = 0;
+  CaptureTime updated_;
+  std::optional<CaptureTime> frozen_until_;
+  std::vector<Detection> previous_;
+
+  // Of one pass: the boxes in it, and their centres.
+  std::vector<int> candidates_;
+  std::vector<Point> centres_;
+  std::vector<std::pair<float, int>> offers_;
+  vision::PointGrid grid_;
+  Assignment assignment_;
+};
+
+}  // namespace thermocount::analytics

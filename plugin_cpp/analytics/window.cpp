@@ -1,0 +1,42 @@
+#include "analytics/window.h"
+
+namespace thermocount::analytics {
+namespace {
+
+void add(Crossings& to, const Crossings& more) {
+  to.left += more.left;
+  to.right += more.right;
+}
+
+void add(LineTotals& to, const LineTotals& more) {
+  add(to.people, more.people);
+  for (const auto& [name, crossings] : more.others) add(to.others[name], crossings);
+}
+
+void add(PresenceTotals& to, const PresenceTotals& more) {
+  to.observed_s += more.observed_s;
+  to.person_s += more.person_s;
+  to.max = std::max(to.max, more.max);
+  to.visits += more.visits;
+  to.visit_s += more.visit_s;
+}
+
+}  // namespace
+
+Window& Window::operator+=(const Window& other) {
+  sequence = std::max(sequence, other.sequence);
+  from = std::min(from, other.from);
+  to = std::max(to, other.to);
+  tracked_s += other.tracked_s;
+  add(people, other.people);
+  for (const LineTotals& line : other.lines) add(lines[index_named(lines, line.name)], line);
+  for (const PresenceTotals& zone : other.zones) add(zones[index_named(zones, zone.name)], zone);
+  walked_m += other.walked_m;
+  walked_s += other.walked_s;
+  located_person_s += other.located_person_s;
+  distant_person_s += other.distant_person_s;
+  for (size_t cell = 0; cell < heat_s.size(); ++cell) heat_s[cell] += other.heat_s[cell];
+  return *this;
+}
+
+}  // namespace thermocount::analytics

@@ -1,0 +1,235 @@
+#include <map>
+#include <numeric>
+
+#include "bindings/arrays.h"
+#include "pipeline/messages.h"
+#include "pipeline/pipeline.h"
+
+namespace thermocount::bindings {
+namespace {
+
+using namespace pybind11::literals;
+using analytics::TrackerTuning;
+using pipeline::Events;
+using pipeline::ModelRecord;
+using pipeline::Moment;
+using pipeline::Pipeline;
+using pipeline::Scene;
+using pipeline::Site;
+using vision::Layout;
+using Pair = std::pair<int, int>;
+using Edges = std::array<float, 4>;
+using Tuning = std::map<std::string, float>;
+
+template <typename Work>
+auto without_gil(Work work) {
+  const py::gil_scoped_release released;
+  return work();
+}
+
+Pair pair_of(vision::Size size) { return {size.width, size.height}; }
+
+/// A recording's clock is both kinds of time.
+Moment moment_of(double time_s) {
+  if (!(time_s >= 0 && time_s < 2e11)) throw std::invalid_argument("A time must be seconds since 1970.");
+  const std::chrono::microseconds time(std::llround(time_s * 1e6));
+  return {pipeline::CaptureTime(time), pipeline::UtcTime(time)};
+}
+
+const std::map<std::string, float TrackerTuning::*>& tuning_fields() {
+#define FIELD(name) \
+  { #name, &TrackerTuning::name }
+  static const std::map<std::string, float TrackerTuning::*> fields{
+      FIELD(position_noise),  FIELD(vertical_noise),  FIELD(width_noise),  FIELD(height_noise),
+      FIELD(weak_noise),      FIELD(start_speed),     FIELD(wander),       FIELD(brisk_wander),
+      FIELD(vertical_share),  FIELD(width_drift),     FIELD(height_drift), FIELD(tail),
+      FIELD(match_gain),      FIELD(weak_match_gain), FIELD(missed_cost),  FIELD(newcomer_cost),
+      FIELD(confidence_cost), FIELD(start_margin),    FIELD(lost_s),       FIELD(coast_s)};
+#undef FIELD
+  return fields;
+}
+
+auto mapped(vision::Box (Layout::*map)(const vision::Box&) const) {
+  return [map](const Layout& layout, const Edges& edges) {
+    const vision::Box box = (layout.*map)({edges[0], edges[1], edges[2], edges[3]});
+    return std::tuple(box.left, box.top, box.right, box.bottom);
+  };
+}
+
+void bind_settings(py::module_& module) {
+  py::class_<Site>(module, "Site")
+      .def(py::init([](const std::string& text) { return pipeline::parse_site(text); }), "text"_a = "{}")
+      .def_readwrite("confidence", &Site::confidence)
+      .def("to_json", [](const Site& site) { return to_json(site); });
+  module.attr("MAX_SITE_BYTES") = pipeline::kMaxSiteBytes;
+
+  py::class_<ModelRecord>(module, "ModelRecord")
+      .def(py::init([](const std::string& text) { return pipeline::parse_model_record(text); }), "text"_a)
+      .def_readonly("classes", &ModelRecord::classes)
+      .def_readonly("reported", &ModelRecord::reported)
+      .def_readonly("confidence", &ModelRecord::confidence)
+      .def_readonly("outputs", &ModelRecord::outputs);
+}
+
+void bind_stages(py::module_& module) {
+  py::class_<Layout>(module, "Layout")
+      .def_property_readonly("picture", [](const Layout& layout) { return pair_of(layout.picture); })
+      .def_property_readonly("content", [](const Layout& layout) { return pair_of(layout.content); })
+      .def_property_readonly("input", [](const Layout& layout) { return pair_of(layout.input); })
+      .def("to_input", mapped(&Layout::to_input), "box"_a)
+      .def("to_picture", mapped(&Layout::to_picture), "box"_a);
+
+  module.def(
+      "prepare",
+      [](const Grey& picture, const ModelRecord& model, const Site* site) {
+        vision::Preparer preparer(model.input, site != nullptr ? site->mounting : vision::Mounting{});
+        const vision::PictureView frame = view_of(picture);
+        const vision::PictureView input = without_gil([&] { return preparer.prepare(frame).view(); });
+        return std::pair(copy_of(input), preparer.layout());
+      },
+      "picture"_a, "model"_a, "site"_a = nullptr);
+
+  module.def(
+      "correct",
+      [](const Grey& picture, const Site& site) {
+        vision::Corrector corrector(site.mounting);
+        const vision::PictureView frame = view_of(picture);
+        return copy_of(without_gil([&] { return corrector.correct(frame); }));
+      },
+      "picture"_a, "site"_a);
+
+  module.def(
+      "decode",
+      [](std::vector<Output> outputs, const ModelRecord& model, const Layout& layout, float min_confidence) {
+        const auto heads = model.heads(tensors_of(outputs));
+        std::vector<int> classes(model.classes.size());
+        std::iota(classes.begin(), classes.end(), 0);
+        return rows_of(without_gil([&] { return vision::decode(heads, layout, classes, min_confidence); }));
+      },
+      "outputs"_a, "model"_a, "layout"_a, "min_confidence"_a);
+}
+
+void bind_events(py::module_& module) {
+  py::class_<pipeline::Window>(module, "Window")
+      .def("__add__", [](pipeline::Window window, const pipeline::Window& other) { return window += other; })
+      .def("to_json", [](const pipeline::Window& window) { return pipeline::to_json(window); });
+
+  py::class_<pipeline::Crossing>(module, "Crossing")
+      .def_property_readonly("time_s",
+                             [](const pipeline::Crossing& crossing) {
+                               return std::chrono::duration<double>(crossing.timestamp.time_since_epoch()).count();
+                             })
+      .def_readonly("line", &pipeline::Crossing::line)
+      .def_property_readonly("direction",
+                             [](const pipeline::Crossing& crossing) {
+                               return crossing.direction == pipeline::Direction::kLeft ? "left" : "right";
+                             })
+      .def_readonly("class_name", &pipeline::Crossing::class_name)
+      .def_readonly("id", &pipeline::Crossing::id)
+      .def("to_json", [](const pipeline::Crossing& crossing) { return to_json(crossing); });
+
+  py::class_<Events>(module, "Events")
+      .def_readonly("crossings", &Events::crossings)
+      .def_readonly("window", &Events::window)
+      .def_property_readonly("warnings",
+                             [](const Events& events) {
+                               std::vector<std::string> texts;
+                               for (const auto& warning : warnings(events.frame.health))
+                                 texts.emplace_back(warning.text);
+                               return texts;
+                             })
+      .def(
+          "frame_json",
+          [](Events& events, double extime_s, const std::string& source) {
+            events.frame.extime_s = extime_s;
+            events.frame.source = source;
+            return to_json(events.frame);
+          },
+          "extime_s"_a = 0, "source"_a = "");
+}
+
+py::array_t<double> shown_tracks(const Scene& scene) {
+  std::vector<double> values;
+  for (const analytics::Track& track : scene.tracks()) {
+    if (!track.shown) continue;
+    values.insert(values.end(), {track.box.left, track.box.top, track.box.right, track.box.bottom, track.confidence,
+                                 static_cast<double>(track.class_index), static_cast<double>(track.id)});
+  }
+  return py::array_t<double>({values.size() / 7, size_t{7}}, values.data());
+}
+
+void bind_scene(py::module_& module) {
+  module.def("tracker_tuning", [] {
+    const TrackerTuning defaults;
+    Tuning values;
+    for (const auto& [name, field] : tuning_fields()) values[name] = defaults.*field;
+    return values;
+  });
+
+  py::class_<Scene>(module, "Scene")
+      .def(py::init(
+               [](const Site& site, const std::vector<std::string>& classes, float confidence, const Tuning& changes) {
+                 TrackerTuning tuning;
+                 for (const auto& [name, value] : changes) tuning.*tuning_fields().at(name) = value;
+                 return Scene(site, classes, confidence, tuning);
+               }),
+           "site"_a, "classes"_a, "confidence"_a, "tuning"_a = Tuning{})
+      .def(
+          "update",
+          [](Scene& scene, double time_s, Pair size, const Rows& boxes) {
+            if (size.first < 1 || size.second < 1) throw std::invalid_argument("A picture needs a width and a height.");
+            auto detections = detections_of(boxes, scene.classes().size());
+            return without_gil([&] {
+              return scene.update(moment_of(time_s), {size.first, size.second}, std::move(detections));
+            });
+          },
+          "time_s"_a, "size"_a, "boxes"_a)
+      .def(
+          "tick", [](Scene& scene, double time_s) { return scene.tick(moment_of(time_s)); }, "time_s"_a)
+      .def(
+          "finish", [](Scene& scene, double time_s) { return scene.finish(moment_of(time_s)); }, "time_s"_a)
+      .def("tracks", shown_tracks);
+}
+
+void bind_pipeline(py::module_& module) {
+  py::class_<Pipeline>(module, "Pipeline")
+      .def(py::init([](const ModelRecord& model, const Site& site, bool video) {
+             return std::make_unique<Pipeline>(model, site,
+                                               video ? pipeline::Feed::kRecording : pipeline::Feed::kPictures);
+           }),
+           "model"_a, "site"_a, "video"_a)
+      .def(
+          "prepare",
+          [](Pipeline& self, double time_s, const Grey& picture,
+             const std::optional<Grey>& chroma) -> std::optional<Grey> {
+            const pipeline::Capture capture{moment_of(time_s), view_of(picture),
+                                            chroma ? view_of(*chroma) : vision::PictureView{}};
+            const pipeline::NetworkInput input = without_gil([&] { return self.prepare(capture); });
+            if (!input.needed) return std::nullopt;
+            Grey grey({input.size.height, input.size.width});
+            std::transform(input.data, input.data + grey.size(), grey.mutable_data(),
+                           [](int8_t value) { return static_cast<uint8_t>(value + 128); });
+            return grey;
+          },
+          "time_s"_a, "picture"_a, "chroma"_a = py::none())
+      .def(
+          "finish",
+          [](Pipeline& self, std::vector<Output> outputs) {
+            const auto tensors = tensors_of(outputs);
+            return without_gil([&] { return self.finish(tensors); });
+          },
+          "outputs"_a)
+      .def_property_readonly("scene", &Pipeline::scene, py::return_value_policy::reference_internal);
+}
+
+}  // namespace
+}  // namespace thermocount::bindings
+
+PYBIND11_MODULE(_core, module) {
+  module.doc() = "The camera's C++ core; _core.pyi describes it.";
+  thermocount::bindings::bind_settings(module);
+  thermocount::bindings::bind_stages(module);
+  thermocount::bindings::bind_events(module);
+  thermocount::bindings::bind_scene(module);
+  thermocount::bindings::bind_pipeline(module);
+}

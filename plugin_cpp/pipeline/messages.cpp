@@ -1,0 +1,196 @@
+#include "pipeline/messages.h"
+
+#include <cstdio>
+
+#include "pipeline/json_writer.h"
+
+namespace thermocount::pipeline {
+namespace {
+
+constexpr vision::Size kFlorenceStream{1024, 576};
+
+std::optional<double> ratio(double sum, double count) { return count > 0 ? std::optional(sum / count) : std::nullopt; }
+
+template <typename Value>
+std::optional<Value> if_known(bool known, Value value) {
+  return known ? std::optional(value) : std::nullopt;
+}
+
+void write_warning_codes(JsonWriter& json, const Health& health) {
+  json.key("warnings").open('[');
+  for (const Warning& warning : warnings(health)) json.text(warning.code);
+  json.close(']');
+}
+
+void write_results(JsonWriter& json, const Frame& frame, vision::Size size, bool florence) {
+  std::vector<std::string> classes;
+  classes.reserve(frame.classes.size());
+  for (const auto& name : frame.classes)
+    classes.push_back(json_string(florence && name == "stroller" ? "carrozzina" : name));
+  const double across = static_cast<double>(size.width) / frame.size.width;
+  const double down = static_cast<double>(size.height) / frame.size.height;
+  json.key("results").open('[');
+  for (const auto& [box, confidence, class_index, id] : frame.results) {
+    json.open('{').key("bbox").open('[');
+    json.number(box.left * across, 1).number(box.top * down, 1);
+    json.number(box.right * across, 1).number(box.bottom * down, 1).close(']');
+    json.key("confidence").number(confidence, 3).key("class").raw(classes[class_index]);
+    if (id != 0) json.key("id").whole(id);
+    json.close('}');
+  }
+  json.close(']');
+}
+
+std::string frame_json(const Frame& frame, bool florence) {
+  const vision::Size size = florence ? kFlorenceStream : frame.size;
+  JsonWriter json(256 + 96 * frame.results.size() + 64 * frame.zones.size());
+  json.open('{').key("timestamp").text(iso_time(frame.timestamp, !florence));
+  json.key("extime").number(frame.extime_s, 6);
+  if (!frame.source.empty()) json.key("source").text(frame.source);
+  json.key("width").whole(size.width).key("height").whole(size.height).key("count").whole(frame.count);
+  write_results(json, frame, size, florence);
+  json.key("zones").open('{');
+  for (const ZoneCount& zone : frame.zones) {
+    json.name(zone.name).open('{').key("people").whole(if_known(frame.count.has_value(), zone.people));
+    json.key("per_m2").number(zone.per_m2, 3).close('}');
+  }
+  json.close('}');
+  write_warning_codes(json, frame.health);
+  return json.close('}').take();
+}
+
+void write_crossings(JsonWriter& json, const analytics::Crossings& crossings, bool tracked) {
+  json.key("left").whole(if_known(tracked, crossings.left));
+  json.key("right").whole(if_known(tracked, crossings.right));
+}
+
+void write_people(JsonWriter& json, const analytics::PresenceTotals& totals) {
+  json.key("mean").number(ratio(totals.person_s, totals.observed_s), 3);
+  json.key("max").whole(if_known(totals.observed_s > 0, totals.max));
+}
+
+void write_dwell(JsonWriter& json, const analytics::PresenceTotals& totals, bool tracked) {
+  json.key("dwell_s").number(ratio(totals.visit_s, tracked ? totals.visits : 0), 2);
+  json.key("visits").whole(if_known(tracked, totals.visits));
+}
+
+void write_heatmap(JsonWriter& json, const Window& window) {
+  json.key("heatmap");
+  if (window.people.observed_s <= 0) {
+    json.raw("null");
+    return;
+  }
+  json.open('[');
+  for (int row = 0; row < analytics::kHeatRows; ++row) {
+    json.open('[');
+    for (int column = 0; column < analytics::kHeatColumns; ++column) {
+      const float seconds = window.heat_s[row * analytics::kHeatColumns + column];
+      seconds > 0 ? json.number(seconds, 2) : json.raw("0");
+    }
+    json.close(']');
+  }
+  json.close(']');
+}
+
+}  // namespace
+
+std::string iso_time(UtcTime time, bool with_milliseconds) {
+  // Not gmtime: the camera's time_t has 32 bits. Years are counted from March, leap day last.
+  using Days = std::chrono::duration<int, std::ratio<86400>>;
+  const auto midnight = std::chrono::floor<Days>(time);
+  const auto of_day = static_cast<int>(std::chrono::floor<std::chrono::milliseconds>(time - midnight).count());
+  const int since_year_0 = midnight.time_since_epoch().count() + 719468;
+  const int centuries = (4 * since_year_0 + 3) / 146097;
+  const int of_century = since_year_0 - 146097 * centuries / 4;
+  const int years = (4 * of_century + 3) / 1461;
+  const int of_year = of_century - 1461 * years / 4;
+  const int months = (5 * of_year + 2) / 153;
+
+  std::array<char, 96> text{};
+  std::snprintf(text.data(), text.size(), "%04d-%02d-%02dT%02d:%02d:%02d.%03d", 100 * centuries + years + months / 10,
+                (months + 2) % 12 + 1, of_year - (153 * months + 2) / 5 + 1, of_day / 3600000, of_day / 60000 % 60,
+                of_day / 1000 % 60, of_day % 1000);
+  const std::string full = text.data();
+  return full.substr(0, full.size() - (with_milliseconds ? 0 : 4)) + 'Z';
+}
+
+std::vector<Warning> warnings(const Health& health) {
+  std::vector<Warning> found;
+  const auto add = [&found](bool holds, const char* code, const char* text) {
+    if (holds) found.push_back({code, text});
+  };
+  add(health.frozen, "frozen", "The video is frozen: the same picture keeps arriving.");
+  add(health.featureless, "featureless", "The picture shows nothing. Look for fog or a covered lens.");
+  add(health.colour_palette, "colour_palette",
+      "The picture is in colour, so counts may be wrong. Choose the white-hot palette on the camera.");
+  add(health.view_shifted, "view_shifted",
+      "The view has shifted since the lines and zones were drawn. Check them, and save again.");
+  add(health.people_too_small, "people_too_small",
+      "Most people are under 12 pixels tall, so some will be missed. Aim closer or use a longer lens.");
+  add(health.too_slow_to_track, "too_slow_to_track",
+      "Fewer than 1.5 frames a second are too few to follow people, so there are no crossings, speeds or times.");
+  return found;
+}
+
+std::string to_json(const Frame& frame) { return frame_json(frame, false); }
+std::string to_florence_json(const Frame& frame) { return frame_json(frame, true); }
+
+std::string to_json(const Crossing& crossing) {
+  JsonWriter json(128);
+  json.open('{').key("timestamp").text(iso_time(crossing.timestamp, true)).key("line").text(crossing.line);
+  json.key("direction").text(crossing.direction == Direction::kLeft ? "left" : "right");
+  return json.key("class").text(crossing.class_name).key("id").whole(crossing.id).close('}').take();
+}
+
+std::string to_json(const Window& window, bool with_heatmap) {
+  const double length_s = std::chrono::duration<double>(window.to - window.from).count();
+  const double observed_s = window.people.observed_s;
+  const bool tracked = observed_s > 0 && 2 * window.tracked_s >= observed_s;
+  JsonWriter json(with_heatmap ? 3072 : 512);
+  json.open('{').key("sequence").whole(window.sequence);
+  json.key("from").text(iso_time(window.from, false)).key("to").text(iso_time(window.to, false));
+  json.key("coverage").number(std::min(1.0, observed_s / length_s), 4);
+  json.key("tracking_coverage").number(std::min(1.0, window.tracked_s / length_s), 4).key("reason");
+  if (tracked) {
+    json.raw("null");
+  } else {
+    json.text(observed_s > 0 ? "frame rate too low to track (under 1.5 fps)" : "no usable video");
+  }
+  json.key("lines").open('{');
+  for (const auto& line : window.lines) {
+    write_crossings(json.name(line.name).open('{'), line.people, tracked);
+    if (!line.others.empty()) {
+      json.key("classes").open('{');
+      for (const auto& [name, crossings] : line.others) {
+        write_crossings(json.name(name).open('{'), crossings, tracked);
+        json.close('}');
+      }
+      json.close('}');
+    }
+    json.close('}');
+  }
+  write_people(json.close('}').key("people").open('{'), window.people);
+  json.close('}').key("zones").open('{');
+  for (const auto& zone : window.zones) {
+    write_people(json.name(zone.name).open('{'), zone);
+    write_dwell(json, zone, tracked);
+    json.close('}');
+  }
+  json.close('}').key("speed_mps").number(ratio(window.walked_m, tracked ? window.walked_s : 0), 3);
+  write_dwell(json, window.people, tracked);
+  json.key("distancing_pct").number(ratio(100 * window.distant_person_s, window.located_person_s), 1);
+  if (with_heatmap) write_heatmap(json, window);
+  return json.close('}').take();
+}
+
+std::string to_json(const Status& status) {
+  static constexpr std::array<const char*, 3> kStates{"online", "stale", "offline"};
+  JsonWriter json(256);
+  json.open('{').key("state").text(kStates[static_cast<size_t>(status.state)]).key("timestamp");
+  status.timestamp ? json.text(iso_time(*status.timestamp, false)) : json.raw("null");
+  json.key("name").text(status.name).key("version").text(status.version).key("fps").number(status.fps, 2);
+  write_warning_codes(json, status.health);
+  return json.close('}').take();
+}
+
+}  // namespace thermocount::pipeline

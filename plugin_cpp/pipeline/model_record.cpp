@@ -1,0 +1,78 @@
+#include "pipeline/model_record.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+namespace thermocount::pipeline {
+namespace {
+
+constexpr int kVersion = 1;
+
+void require(bool holds, const std::string& otherwise) {
+  if (!holds) throw std::invalid_argument("The model's record " + otherwise + ".");
+}
+
+int whole(const nlohmann::json& object, const char* key, int least, int most) {
+  const auto value = object.at(key).get<double>();
+  require(value >= least && value <= most, std::string("has an impossible ") + key);
+  return static_cast<int>(value);
+}
+
+ModelRecord read(const nlohmann::json& root) {
+  require(root.at("version") == kVersion, "is of a later release. Update ThermoCount");
+  ModelRecord record;
+  root.at("classes").get_to(record.classes);
+  root.at("reported").get_to(record.reported);
+  record.input = {whole(root, "pixel_budget", 1, 1 << 24), whole(root, "stride", 1, 256),
+                  static_cast<uint8_t>(whole(root.at("input"), "pad", 0, 255))};
+  const auto confidence = root.at("confidence").get<double>();
+  require(confidence > 0 && confidence < 1, "has an impossible confidence");
+  record.confidence = static_cast<float>(confidence);
+  for (const auto& head : root.at("heads")) {
+    require(head.at("type") == "centre", "has a kind of head that this release cannot decode");
+    record.strides.push_back(whole(head, "stride", 1, 256));
+    record.outputs.push_back(head.at("scores").get<std::string>());
+    record.outputs.push_back(head.at("boxes").get<std::string>());
+  }
+  require(!record.strides.empty() && !record.classes.empty(), "lists no head or no class");
+  record.class_indices(record.reported);
+  return record;
+}
+
+}  // namespace
+
+std::vector<vision::Head> ModelRecord::heads(const std::vector<vision::Tensor>& tensors) const {
+  require(tensors.size() == outputs.size(),
+          "lists " + std::to_string(outputs.size()) + " outputs, not " + std::to_string(tensors.size()));
+  std::vector<vision::Head> found;
+  found.reserve(strides.size());
+  for (size_t i = 0; i < strides.size(); ++i) {
+    found.push_back({strides[i], tensors[2 * i], tensors[2 * i + 1]});
+  }
+  return found;
+}
+
+std::vector<int> ModelRecord::class_indices(const std::vector<std::string>& names) const {
+  std::vector<int> indices;
+  for (const std::string& name : names) {
+    const auto found = std::find(classes.begin(), classes.end(), name);
+    if (found == classes.end()) {
+      throw std::invalid_argument("The model has no class " + nlohmann::json(name).dump() + ". It has " +
+                                  nlohmann::json(classes).dump() + ".");
+    }
+    const auto index = static_cast<int>(found - classes.begin());
+    if (std::count(indices.begin(), indices.end(), index) == 0) indices.push_back(index);
+  }
+  return indices;
+}
+
+ModelRecord parse_model_record(std::string_view text) {
+  try {
+    return read(nlohmann::json::parse(text));
+  } catch (const nlohmann::json::exception&) {
+    throw std::invalid_argument("The model's \"thermocount\" record is missing or damaged. Export the model again.");
+  }
+}
+
+}  // namespace thermocount::pipeline

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "vision/decode.h"
+
+namespace thermocount::pipeline {
+
+/// What a model file says about itself, under the name "thermocount".
+struct ModelRecord {
+  std::vector<std::string> classes;
+  std::vector<std::string> reported;
+  vision::InputRule input;
+  float confidence = 0;
+  std::vector<int> strides;  ///< Of each head.
+  /// Tensor names in the order that `heads` takes: scores, then boxes, of each head in turn.
+  std::vector<std::string> outputs;
+
+  std::vector<vision::Head> heads(const std::vector<vision::Tensor>& tensors) const;
+  /// Throws std::invalid_argument for a class that the model lacks.
+  std::vector<int> class_indices(const std::vector<std::string>& names) const;
+};
+
+/// Throws std::invalid_argument with one line.
+ModelRecord parse_model_record(std::string_view text);
+
+}  // namespace thermocount::pipeline

@@ -1,0 +1,162 @@
+#include "pipeline/pipeline.h"
+
+#include <utility>
+
+#include "vision/view_watch.h"
+
+namespace thermocount::pipeline {
+namespace {
+
+using namespace std::chrono_literals;
+using vision::Detection;
+
+constexpr auto kFrozenAfter = 4s;  // Longer than the calibration shutter.
+constexpr auto kFullCheckEvery = 1s;
+constexpr float kNearlySomeone = 0.6F;    // Of the threshold: noise could lift such a box over it.
+constexpr float kLeastPersonHeight = 12;  // In the network's pixels.
+constexpr float kSizeMemory = 200;        // People.
+
+std::vector<int> wanted_classes(const ModelRecord& model, const Site& site) {
+  try {
+    return model.class_indices(site.classes.empty() ? model.reported : site.classes);
+  } catch (const std::invalid_argument& error) {
+    throw SiteError(std::string("classes: ") + error.what());
+  }
+}
+
+}  // namespace
+
+struct Pipeline::Parts {
+  ModelRecord model;
+  Feed feed;
+  Site site;
+  std::vector<int> classes;
+  float confidence = 0;
+  vision::Preparer preparer;
+  Scene scene;
+
+  Moment now;
+  bool network_needed = false;
+  vision::Picture last_input;
+  std::vector<int8_t> signed_input;
+  CaptureTime changed_at;
+  std::vector<Detection> detections;
+
+  vision::Thumbnail thumbnail;
+  vision::Picture checked_thumbnail;  // As it was when the network last ran.
+  CaptureTime checked_at;
+  vision::ViewWatch view;
+  std::optional<CaptureTime> viewed_at;
+  float small_share = 0;
+  Health health;
+
+  Parts(ModelRecord record, Feed kind)
+      : model(std::move(record)), feed(kind), preparer(model.input), scene(site, model.classes, 0) {}
+
+  bool is_idle(std::chrono::microseconds step) const {
+    const bool empty = detections.empty() || detections.front().confidence < confidence * kNearlySomeone;
+    return empty && now.capture + step - checked_at <= kFullCheckEvery &&
+           !vision::has_changed(checked_thumbnail, thumbnail.picture());
+  }
+
+  void check_picture(const Capture& capture, const vision::Picture& input) {
+    const vision::Size content = preparer.layout().content;
+    const vision::Picture& small =
+        thumbnail.update({input.pixels.data(), content, input.size.width},
+                         {content.width / vision::kThumbnailStep, content.height / vision::kThumbnailStep});
+    health.featureless = vision::is_featureless(small);
+    health.frozen = feed == Feed::kLive && !health.featureless && now.capture - changed_at > kFrozenAfter;
+    health.colour_palette = vision::is_coloured(capture.chroma);
+    if (feed == Feed::kLive && health.usable() && (!viewed_at || now.capture - *viewed_at >= 1s)) {
+      viewed_at = now.capture;
+      view.add(small.view());
+    }
+    health.view_shifted = view.shifted();
+  }
+
+  void check_sizes(const Frame& frame) {
+    const vision::Layout& layout = preparer.layout();
+    const float least = layout.to_picture({0, 0, 0, kLeastPersonHeight}).bottom;
+    for (const Detection& result : frame.results) {
+      small_share += ((result.box.height() < least ? 1.F : 0.F) - small_share) * (1 / kSizeMemory);
+    }
+    health.people_too_small = small_share > (health.people_too_small ? 0.4F : 0.5F);
+  }
+
+  Events without_count() {
+    Events events;
+    events.window = scene.tick(now);
+    events.frame.timestamp = now.utc;
+    events.frame.size = preparer.layout().picture;
+    for (const auto& zone : site.zones) events.frame.zones.push_back({zone.name, 0, std::nullopt});
+    return events;
+  }
+};
+
+Pipeline::Pipeline(ModelRecord model, const Site& site, Feed feed)
+    : parts_(std::make_unique<Parts>(std::move(model), feed)) {
+  apply(site);
+}
+Pipeline::~Pipeline() = default;
+
+void Pipeline::apply(const Site& site) {
+  Parts& parts = *parts_;
+  parts.classes = wanted_classes(parts.model, site);
+  parts.confidence = static_cast<float>(site.confidence.value_or(parts.model.confidence));
+  parts.scene.apply(site, parts.confidence);
+  if (!(site.mounting == parts.site.mounting)) parts.preparer = vision::Preparer(parts.model.input, site.mounting);
+  parts.site = site;
+  parts.checked_thumbnail = {};
+}
+
+NetworkInput Pipeline::prepare(const Capture& capture) {
+  Parts& parts = *parts_;
+  const auto step = capture.time.capture - parts.now.capture;
+  parts.now = capture.time;
+  const vision::Picture& input = parts.preparer.prepare(capture.luma);
+  if (input.pixels != parts.last_input.pixels) {
+    parts.changed_at = capture.time.capture;
+    parts.last_input = input;
+  }
+  parts.check_picture(capture, input);
+
+  parts.network_needed =
+      parts.feed == Feed::kPictures || (parts.health.usable() && !(parts.site.idle && parts.is_idle(step)));
+  if (parts.network_needed) {
+    parts.checked_at = capture.time.capture;
+    parts.checked_thumbnail = parts.thumbnail.picture();
+    parts.signed_input.resize(input.pixels.size());
+    std::transform(input.pixels.begin(), input.pixels.end(), parts.signed_input.begin(),
+                   [](uint8_t grey) { return static_cast<int8_t>(grey - 128); });
+  }
+  return {parts.network_needed, input.size, parts.signed_input.data()};
+}
+
+Events Pipeline::finish(const std::vector<vision::Tensor>& outputs) {
+  Parts& parts = *parts_;
+  const vision::Layout& layout = parts.preparer.layout();
+  const bool alone = parts.feed == Feed::kPictures;
+  if (alone) parts.scene = Scene(parts.site, parts.model.classes, parts.confidence);
+  if (parts.network_needed) {
+    parts.detections = vision::decode(parts.model.heads(outputs), layout, parts.classes,
+                                      parts.confidence * (alone ? 1 : analytics::kWeakShare));
+  }
+  Events events = alone || parts.health.usable() ? parts.scene.update(parts.now, layout.picture, parts.detections)
+                                                 : parts.without_count();
+  parts.check_sizes(events.frame);
+  parts.health.too_slow_to_track = events.frame.health.too_slow_to_track;
+  events.frame.health = parts.health;
+  return events;
+}
+
+Scene& Pipeline::scene() { return parts_->scene; }
+vision::PictureView Pipeline::picture() const { return parts_->preparer.corrected(); }
+Health Pipeline::health() const { return parts_->health; }
+std::vector<uint8_t> Pipeline::current_view() const { return parts_->view.current(); }
+
+void Pipeline::set_reference_view(const std::vector<uint8_t>& view) {
+  parts_->view.set_reference(view);
+  parts_->health.view_shifted = false;
+}
+
+}  // namespace thermocount::pipeline
