@@ -36,6 +36,10 @@ def test_help_lists_every_command_and_imports_nothing_heavy():
     assert not imported & {"numpy", "httpx", "rich", "torch", "cv2", "thermocount._core"}
 
 
+def test_help_is_not_taken_for_a_positional_argument():
+    assert "--lines" in subprocess.check_output([BIN / "thermocount", "logs", "--help"], text=True)
+
+
 def test_lint_reports_a_fault_from_each_python_tool(tmp_path):
     (tmp_path / "faulty.py").write_text("import os\ncount: int='many'\n")
     done = subprocess.run([BIN / "thermocount", "lint", "--path", tmp_path], capture_output=True, text=True)

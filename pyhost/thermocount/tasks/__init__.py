@@ -49,6 +49,12 @@ def _collect() -> Collection:
 
 
 class _Program(Program):
+    def normalize_argv(self, argv: list[str] | None) -> None:
+        super().normalize_argv(argv)
+        # Invoke would take --help for the value of a command's positional argument.
+        if self.argv[2:] and self.argv[1] in namespace.task_names and {"-h", "--help"} & set(self.argv):
+            self.argv = [self.argv[0], "--help", self.argv[1]]
+
     def parse_tasks(self) -> None:
         try:
             super().parse_tasks()
