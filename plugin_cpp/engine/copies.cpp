@@ -44,12 +44,18 @@ void pad_row(const Node& node, const Plane& from, const Plane& to, int y) {
   }
 }
 
-void resize_row(const Node& node, const Plane& from, const Plane& to, int y) {
+/// Compiled once for the usual factor, and once for any.
+template <typename Factor>
+void resize_row(const Node& node, Factor factor, const Plane& from, const Plane& to, int y) {
   const int row = y / node.y.stride;
+  const int width = from.width;
   for (int block = 0; block < to.blocks; ++block) {
-    for (int i = 0; i < node.x.stride; ++i) {
-      copy_pixels(from.line(row, block), kLanes, to.line(y, block) + pixel_bytes(i), node.x.stride * kLanes,
-                  from.width);
+    const auto* source = reinterpret_cast<const Pixel*>(from.line(row, block));
+    auto* target = reinterpret_cast<Pixel*>(to.line(y, block));
+#pragma GCC unroll 4
+    for (int x = 0; x < width; ++x) {
+      const Pixel pixel = source[x];
+      for (int i = 0; i < factor; ++i) *target++ = pixel;
     }
   }
 }
@@ -89,7 +95,9 @@ std::unique_ptr<Operator> make_copy(const Binding& binding) {
     case Op::kPad:
       return make_operator("pad", [&](int y) { pad_row(node, from, to, y); });
     case Op::kResize:
-      return make_operator("resize", [&](int y) { resize_row(node, from, to, y); });
+      if (node.x.stride == 2)
+        return make_operator("resize", [&](int y) { resize_row(node, std::integral_constant<int, 2>(), from, to, y); });
+      return make_operator("resize", [&](int y) { resize_row(node, node.x.stride, from, to, y); });
     case Op::kSlice:
       return make_operator("slice", [&, count = binding.output_tensor().channels](int y) {
         copy_channels(from, node.first_channel, to, 0, count, y);

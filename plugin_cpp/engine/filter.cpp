@@ -115,7 +115,7 @@ class Filter final : public Operator {
     std::int8_t* packed = weights_.data() + static_cast<std::size_t>(block) * block_bytes_;
     FilterKernel kernel = nullptr;
     if (dense_) {
-      const DenseKernel chosen = binding.kernels.dense(narrow, blocks, residual_ != nullptr);
+      const DenseKernel chosen = binding.kernels.dense({narrow, blocks, node_.is_pointwise(), residual_ != nullptr});
       pack_dense(block, blocks, binding.input_tensor().channels, chosen, packed);
       kernel = chosen.run;
     } else {
@@ -130,8 +130,8 @@ class Filter final : public Operator {
     row.taps = taps_.data();
     row.tap_count = tap_count();
     row.pixel_step = node_.x.stride * kLanes;
-    row.input_line = dense_ || binding.input_tensor().grey ? 0 : input_.line_bytes;
-    row.input_offset = block * row.input_line;
+    row.input_line = binding.input_tensor().grey ? 0 : input_.line_bytes;
+    row.input_offset = dense_ ? 0 : block * row.input_line;
     row.weights = packed;
     row.rescale = &rescale_[block];
     row.narrowing = &narrowing_[block];

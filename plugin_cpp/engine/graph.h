@@ -66,6 +66,8 @@ struct Node {
   std::vector<std::int8_t> weights;  ///< [output channel][y][x][input channel], or [channel][y][x].
   std::vector<FilterChannel> channels;
   std::vector<std::int8_t> table;  ///< A lookup's output for each input from -128 up, in the file's values.
+
+  bool is_pointwise() const { return op == Op::kDense && y.window * x.window * y.stride * x.stride == 1; }
 };
 
 /// A network with no sizes. Nodes are in running order; the first is the import.

@@ -44,7 +44,7 @@ struct FilterRow {
   int tap_count;
   int pixel_step;    ///< Bytes of input from one output pixel to the next.
   int input_offset;  ///< Depthwise: bytes from a tap to the same pixel in the first of these blocks.
-  int input_line;    ///< Depthwise: bytes from one block to the next.
+  int input_line;    ///< Bytes from one block to the next.
   const std::int8_t* weights;
   const Rescale* rescale;
   const Narrowing* narrowing;
@@ -59,6 +59,13 @@ struct FilterRow {
 };
 
 using FilterKernel = void (*)(const FilterRow&);
+
+struct DenseShape {
+  bool narrow;      ///< Every sum fits 16 bits.
+  int tile_blocks;  ///< 1 or, if narrow, 2.
+  bool pointwise;   ///< 1x1, stride 1.
+  bool residual;    ///< Only if pointwise.
+};
 
 struct DenseKernel {
   FilterKernel run;
@@ -79,10 +86,9 @@ struct Addition {
   std::int8_t high;
 };
 
-/// `narrow` promises that every sum fits 16 bits; a narrow depthwise filter is 3x3, stride 1 or 2.
-/// A dense kernel takes `tile_blocks` blocks at a time: 1 or, if narrow, 2.
 struct KernelSet {
-  DenseKernel (*dense)(bool narrow, int tile_blocks, bool residual);
+  DenseKernel (*dense)(DenseShape);
+  /// Only a 3x3 filter of stride 1 or 2 may be narrow.
   FilterKernel (*depthwise)(bool narrow, int stride);
   void (*add)(const Addition&, const std::int8_t* first, const std::int8_t* second, int width, std::int8_t* output);
   /// Makes a line from a row of grey pixels, each repeated in every lane.

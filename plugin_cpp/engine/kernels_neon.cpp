@@ -6,7 +6,7 @@
 namespace thermocount::engine {
 namespace {
 
-using namespace neon;  // NOLINT(google-build-using-namespace): it exists for this file.
+using namespace neon;
 using Bytes = const std::int8_t*;
 
 constexpr Half half(int index) { return index % 2 == 0 ? kLow : kHigh; }
@@ -21,19 +21,27 @@ THERMOCOUNT_INLINE VectorPair load_pair(const void* address) {
   return {load(from), load(from)};
 }
 
-/// Makes kPairs pairs of output pixels from their sums.
+// A result takes up to six cycles, so each step is done for all pixels before the next.
+
+template <int kPairs>
+THERMOCOUNT_INLINE void offset_and_round(Vector* scaled, Vector offset, Vector (&pixels)[kPairs]) {
+  UNROLLED for (int i = 0; i < 2 * kPairs; ++i) scaled[i] = add_shorts(scaled[i], offset);
+  UNROLLED for (int i = 0; i < kPairs; ++i) pixels[i] = join_shorts(scaled[2 * i], scaled[2 * i + 1]);
+}
+
 template <int kPairs>
 THERMOCOUNT_INLINE void rescale(Vector* sums, VectorPair by, Vector (&pixels)[kPairs]) {
   UNROLLED for (int i = 0; i < 2 * kPairs; ++i) sums[i] = scale_shorts(sums[i], by.first);
-  UNROLLED for (int i = 0; i < 2 * kPairs; ++i) sums[i] = add_shorts(sums[i], by.second);
-  UNROLLED for (int i = 0; i < kPairs; ++i) pixels[i] = join_shorts(sums[2 * i], sums[2 * i + 1]);
+  offset_and_round(sums, by.second, pixels);
 }
 
 template <bool kResidual, int kPairs>
 THERMOCOUNT_INLINE void store_clamped(Vector (&pixels)[kPairs], VectorPair clamp, Bytes residual,
                                       std::int8_t*& output) {
   if constexpr (kResidual) {
-    UNROLLED for (Vector& pair : pixels) pair = vqaddq_s8(pair, load(residual));
+    Vector added[kPairs];
+    UNROLLED for (Vector& pair : added) pair = load(residual);
+    UNROLLED for (int i = 0; i < kPairs; ++i) pixels[i] = vqaddq_s8(pixels[i], added[i]);
   }
   UNROLLED for (Vector& pair : pixels) pair = vminq_s8(vmaxq_s8(pair, clamp.first), clamp.second);
   UNROLLED for (const Vector& pair : pixels) store(output, pair);
@@ -57,12 +65,47 @@ void pack_narrow(Bytes weights, int tap_count, std::int8_t* packed) {
   }
 }
 
+using NarrowPixels = Vector[kNarrowTile / 2];
+
+/// Reads one tile's pixels, tap after tap.
+class WindowReader {
+ public:
+  THERMOCOUNT_INLINE WindowReader(const FilterRow& row, int x)
+      : tap_(row.taps), step_(row.pixel_step), offset_(x * step_) {}
+
+  THERMOCOUNT_INLINE void next(NarrowPixels& pixels) {
+    Bytes from = *tap_++ + offset_;
+    UNROLLED for (Vector& pair : pixels) pair = load_apart(from, step_);
+  }
+
+ private:
+  const Bytes* tap_;
+  int step_;
+  int offset_;
+};
+
+/// The same for a 1x1 filter of stride 1, whose taps are simply the row's lines.
+class PointReader {
+ public:
+  THERMOCOUNT_INLINE PointReader(const FilterRow& row, int x)
+      : from_(row.taps[0] + x * kLanes), jump_(row.input_line - 2 * static_cast<int>(sizeof(Vector))) {}
+
+  THERMOCOUNT_INLINE void next(NarrowPixels& pixels) {
+    pixels[0] = load(from_);
+    pixels[1] = load(from_);
+    pixels[2] = load_and_jump(from_, jump_);
+  }
+
+ private:
+  Bytes from_;
+  int jump_;
+};
+
 /// Adds one tap to a tile. With two blocks that takes 12 registers of sums, 3 of pixels and 1 of weights.
-template <bool kFirstTap, int kBlocks>
-THERMOCOUNT_INLINE void add_narrow_tap(Vector (&sums)[kBlocks][kNarrowTile], Bytes input, int pixel_step,
-                                       Bytes& weights) {
-  Vector pixels[kNarrowTile / 2];
-  UNROLLED for (Vector& pair : pixels) pair = load_apart(input, pixel_step);
+template <bool kFirstTap, int kBlocks, typename Reader>
+THERMOCOUNT_INLINE void add_narrow_tap(Vector (&sums)[kBlocks][kNarrowTile], Reader& reader, Bytes& weights) {
+  NarrowPixels pixels;
+  reader.next(pixels);
   Vector weight = {};
   UNROLLED for (int step = 0; step < kLanes; ++step) {
     if (half(step * kBlocks) == kLow) weight = load(weights);
@@ -79,26 +122,25 @@ THERMOCOUNT_INLINE void add_narrow_tap(Vector (&sums)[kBlocks][kNarrowTile], Byt
   }
 }
 
-template <int kBlocks, bool kResidual>
-void dense_narrow(const FilterRow& row) {
-  const Bytes* const taps_end = row.taps + row.tap_count;
-  const int pixel_step = row.pixel_step;
-  for (int block = 0; block < row.blocks; block += kBlocks) {
-    const Bytes block_weights = row.weights + block * row.tap_count * kLanes * kLanes;
+template <typename Reader, int kBlocks, bool kResidual>
+void dense_narrow(const FilterRow& shared) {
+  const FilterRow row = shared;  // A copy, which stores cannot change.
+  const int tile_bytes = row.tap_count * kBlocks * kLanes * kLanes;
+  Bytes first_weight = row.weights;
+  for (int block = 0; block < row.blocks; block += kBlocks, first_weight += tile_bytes) {
     const Rescale* const scales = row.rescale + block;
     std::int8_t* output = row.output + block * row.output_line;
     Bytes residual = kResidual ? row.residual + block * row.residual_line : nullptr;
-    const int input_end = row.width * pixel_step;
-    for (int input = 0; input < input_end; input += kNarrowTile * pixel_step) {
+    for (int x = 0; x < row.width; x += kNarrowTile) {
       Vector sums[kBlocks][kNarrowTile];
-      Bytes weights = block_weights;
-      const Bytes* tap = row.taps;
-      add_narrow_tap<true>(sums, *tap++ + input, pixel_step, weights);
-      while (tap != taps_end) add_narrow_tap<false>(sums, *tap++ + input, pixel_step, weights);
+      Reader reader(row, x);
+      Bytes weights = first_weight;
+      add_narrow_tap<true>(sums, reader, weights);
+      while (weights != first_weight + tile_bytes) add_narrow_tap<false>(sums, reader, weights);
 
       Vector pixels[kBlocks][kNarrowTile / 2];
       UNROLLED for (int i = 0; i < kBlocks; ++i) rescale(sums[i], load_pair(scales + i), pixels[i]);
-      VectorPair clamp = load_pair(&row.clamp);
+      VectorPair clamp = load_pair(&shared.clamp);
       if constexpr (kBlocks == 2) {
         std::int8_t* second = output + row.output_line;
         store_clamped<kResidual>(pixels[1], clamp, kResidual ? residual + row.residual_line : nullptr, second);
@@ -156,22 +198,26 @@ void pack_wide(Bytes weights, int tap_count, std::int8_t* packed) {
 }
 
 THERMOCOUNT_INLINE void add_wide_tap(WideSums& sums, Bytes input, int pixel_step, Bytes& weights) {
+  constexpr int kProducts = 4 * kTile;
+  constexpr int kDelay = 2;  // Products are added this much later, when they are ready.
   Vector pixels[kTile / 2];
   Vector swapped[kTile / 2];
+  Vector products[kProducts];
+  Vector weight = {};
   UNROLLED for (Vector& pair : pixels) pair = load_apart(input, pixel_step);
-  UNROLLED for (int step = 0; step < 4; ++step) {
-    const Vector weight = load(weights);
-    UNROLLED for (int pair = 0; pair < kTile / 2; ++pair) {
-      if (step == 2) pixels[pair] = swap_lanes(pixels[pair], 4);
-      if (step % 2 == 0) swapped[pair] = swap_lanes(pixels[pair], 2);
-      Vector products[2];
-      UNROLLED for (int i = 0; i < 2; ++i) products[i] = multiply(pixels[pair], half(i), weight, kLow);
-      UNROLLED for (int i = 0; i < 2; ++i) products[i] =
-          multiply_add(products[i], swapped[pair], half(i), weight, kHigh);
-      UNROLLED for (int i = 0; i < 2; ++i) {
-        Vector& sum = sums[2 * pair + i][step % 2];
-        sum = add_pairs(sum, products[i]);
-      }
+  UNROLLED for (int i = 0; i < kProducts + kDelay; ++i) {
+    const int step = i / kTile;
+    const int x = i % kTile;
+    if (i < kProducts) {
+      if (x == 0) weight = load(weights);
+      if (half(x) == kLow && step == 2) pixels[x / 2] = swap_lanes(pixels[x / 2], 4);
+      if (half(x) == kLow && step % 2 == 0) swapped[x / 2] = swap_lanes(pixels[x / 2], 2);
+      products[i] =
+          multiply_add(multiply(pixels[x / 2], half(x), weight, kLow), swapped[x / 2], half(x), weight, kHigh);
+    }
+    if (const int ready = i - kDelay; ready >= 0) {
+      Vector& sum = sums[ready % kTile][ready / kTile % 2];
+      sum = add_pairs(sum, products[ready]);
     }
   }
 }
@@ -256,10 +302,11 @@ void depthwise_narrow(const FilterRow& row) {
       UNROLLED for (int x = 0; x < kTile; x += 2) {
         UNROLLED for (int i = 0; i < kStride; ++i)
             add_two_columns<kStride>(sums, x * kStride + 2 * (i + 1), rows, weights);
-        Vector pixels[1];
-        rescale(sums + x, scales, pixels);
-        store_clamped<false>(pixels, clamp, nullptr, output);
+        UNROLLED for (int i = x; i < x + 2; ++i) sums[i] = scale_shorts(sums[i], scales.first);
       }
+      Vector pixels[kTile / 2];
+      offset_and_round(sums, scales.second, pixels);
+      store_clamped<false>(pixels, clamp, nullptr, output);
       UNROLLED for (int i = 0; i < kCarried; ++i) sums[i] = sums[kTile + i];
     } while (output < output_end);
   }
@@ -308,15 +355,18 @@ void spread(Bytes grey, int width, std::int8_t* output) {
   }
 }
 
-template <bool kResidual>
-DenseKernel dense_kernel(bool narrow, int tile_blocks) {
-  if (!narrow) return {filter_wide<add_dense_taps, kResidual>, pack_wide};
-  if (tile_blocks == 1) return {dense_narrow<1, kResidual>, pack_narrow<1>};
-  return {dense_narrow<2, kResidual>, pack_narrow<2>};
+template <typename Reader, bool kResidual>
+DenseKernel narrow_kernel(int tile_blocks) {
+  if (tile_blocks == 1) return {dense_narrow<Reader, 1, kResidual>, pack_narrow<1>};
+  return {dense_narrow<Reader, 2, kResidual>, pack_narrow<2>};
 }
 
-DenseKernel dense(bool narrow, int tile_blocks, bool residual) {
-  return residual ? dense_kernel<true>(narrow, tile_blocks) : dense_kernel<false>(narrow, tile_blocks);
+DenseKernel dense(DenseShape shape) {
+  if (!shape.narrow)
+    return {shape.residual ? filter_wide<add_dense_taps, true> : filter_wide<add_dense_taps, false>, pack_wide};
+  if (shape.residual) return narrow_kernel<PointReader, true>(shape.tile_blocks);
+  return shape.pointwise ? narrow_kernel<PointReader, false>(shape.tile_blocks)
+                         : narrow_kernel<WindowReader, false>(shape.tile_blocks);
 }
 
 FilterKernel depthwise(bool narrow, int stride) {

@@ -86,8 +86,8 @@ void depthwise_row(const FilterRow& row) {
   }
 }
 
-DenseKernel dense(bool narrow, int tile_blocks, bool /*residual*/) {
-  return {narrow ? dense_row<true> : dense_row<false>, tile_blocks == 1 ? pack<1> : pack<2>};
+DenseKernel dense(DenseShape shape) {
+  return {shape.narrow ? dense_row<true> : dense_row<false>, shape.tile_blocks == 1 ? pack<1> : pack<2>};
 }
 
 FilterKernel depthwise(bool narrow, int /*stride*/) { return narrow ? depthwise_row<true> : depthwise_row<false>; }

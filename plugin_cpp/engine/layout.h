@@ -8,6 +8,9 @@
 
 namespace thermocount::engine {
 
+/// One block of one pixel, as a unit to copy.
+using Pixel [[gnu::may_alias]] = std::uint64_t;
+
 /// A tensor at one size. Each row lies wherever the arena put it, and holds a line for each block:
 ///
 ///     block 0: [left margin][pixel 0: 8 channels][pixel 1] ... [right margin][spare]

@@ -12,7 +12,7 @@
 #include "engine/kernels.h"
 
 #define THERMOCOUNT_INLINE [[gnu::always_inline]] inline
-#define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED _Pragma("GCC unroll 18")
 
 namespace thermocount::engine::neon {
 
@@ -32,6 +32,11 @@ THERMOCOUNT_INLINE Vector bytes(int32x4_t v) { return vreinterpretq_s8_s32(v); }
 THERMOCOUNT_INLINE Vector load(const std::int8_t*& from) {
   from += sizeof(Vector);
   return vld1q_s8(from - sizeof(Vector));
+}
+
+THERMOCOUNT_INLINE Vector load_and_jump(const std::int8_t*& from, int bytes) {
+  from += bytes;
+  return vld1q_s8(from - bytes);
 }
 
 THERMOCOUNT_INLINE Vector load_apart(const std::int8_t*& from, int step) {
@@ -97,6 +102,13 @@ THERMOCOUNT_INLINE Vector join_shorts(Vector low, Vector high) {
 THERMOCOUNT_INLINE Vector load(const std::int8_t*& from) {
   Vector v;
   asm volatile("vld1.8 {%q0}, [%1:64]!" : "=w"(v), "+r"(from) : : "memory");
+  return v;
+}
+
+/// Sixteen bytes; moves the pointer by `bytes`.
+THERMOCOUNT_INLINE Vector load_and_jump(const std::int8_t*& from, int bytes) {
+  Vector v;
+  asm volatile("vld1.8 {%q0}, [%1:64], %2" : "=w"(v), "+r"(from) : "r"(bytes) : "memory");
   return v;
 }
 
@@ -172,13 +184,15 @@ THERMOCOUNT_INLINE Vector join_words(Vector low, Vector high) {
 
 /// v * by >> 15.
 THERMOCOUNT_INLINE Vector scale_shorts(Vector v, Vector by) {
-  asm volatile("vqdmulh.s16 %q0, %q0, %q1" : "+w"(v) : "w"(by));
-  return v;
+  Vector scaled;
+  asm volatile("vqdmulh.s16 %q0, %q1, %q2" : "=w"(scaled) : "w"(v), "w"(by));
+  return scaled;
 }
 
 THERMOCOUNT_INLINE Vector add_shorts(Vector a, Vector b) {
-  asm volatile("vqadd.s16 %q0, %q0, %q1" : "+w"(a) : "w"(b));
-  return a;
+  Vector sum;
+  asm volatile("vqadd.s16 %q0, %q1, %q2" : "=w"(sum) : "w"(a), "w"(b));
+  return sum;
 }
 
 /// Rounds the fraction bits off two pixels.

@@ -1,7 +1,6 @@
 #include "engine/network.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "engine/arena.h"
 #include "engine/operator.h"
@@ -22,12 +21,11 @@ const KernelSet& kernel_set(Kernels kernels) {
 
 /// Kernels overrun the right margin, and rows share memory, so margins are written with every row.
 void fill_margins(const Plane& plane, int y) {
-  const std::uint32_t four = static_cast<std::uint8_t>(plane.zero_point) * 0x01010101U;
-  const std::array<std::uint32_t, 2> pixel = {four, four};
-  const auto fill = [pixel, row = plane.rows[y], step = plane.line_bytes, blocks = plane.blocks](int x) {
-    std::int8_t* at = row + static_cast<std::ptrdiff_t>(x) * kLanes;
-    for (int left = blocks; left > 0; --left, at += step)
-      std::memcpy(__builtin_assume_aligned(at, kLanes), pixel.data(), kLanes);
+  const Pixel zeros = static_cast<std::uint8_t>(plane.zero_point) * 0x0101010101010101U;
+  const auto fill = [zeros, row = reinterpret_cast<Pixel*>(plane.rows[y]), step = plane.line_bytes / kLanes,
+                     blocks = plane.blocks](int x) {
+    Pixel* at = row + x;
+    for (int left = blocks; left > 0; --left, at += step) *at = zeros;
   };
   for (int x = -plane.left_margin; x < 0; ++x) fill(x);
   for (int x = 0; x < plane.right_margin; ++x) fill(plane.width + x);

@@ -100,7 +100,7 @@ void fuse_residuals(Graph& graph) {
       const Tensor& residual = graph.tensors[residual_index];
       const int output_index = node.output;
       const Tensor& output = graph.tensors[output_index];
-      const bool fusable = filter.op == Op::kDense && filter.inputs.size() == 1 &&
+      const bool fusable = filter.is_pointwise() && filter.inputs.size() == 1 &&
                            uses.readers[filter.output].size() == 1 && is_unclamped(filtered) && !node.broadcasts;
       const bool one_scale = filtered.scale == output.scale && residual.scale == output.scale &&
                              filtered.zero_point + residual.zero_point == output.zero_point;
@@ -112,14 +112,18 @@ void fuse_residuals(Graph& graph) {
   }
 }
 
+bool only_exported(const Uses& uses, const Node& node) {
+  const auto& readers = uses.readers[node.output];
+  return !readers.empty() &&
+         std::all_of(readers.begin(), readers.end(), [](const Node* reader) { return reader->op == Op::kExport; });
+}
+
 /// Two small heads on one input, such as scores and boxes, cost the same as one if they share a block.
 void merge_heads(Graph& graph) {
   const Uses uses(graph);
   const auto is_head = [&](const Node& node) {
-    const auto& readers = uses.readers[node.output];
-    return node.op == Op::kDense && node.inputs.size() == 1 &&
-           node.y.window * node.x.window * node.y.stride * node.x.stride == 1 &&
-           is_unclamped(graph.tensors[node.output]) && readers.size() == 1 && readers[0]->op == Op::kExport;
+    return node.is_pointwise() && node.inputs.size() == 1 && is_unclamped(graph.tensors[node.output]) &&
+           only_exported(uses, node);
   };
   for (const std::vector<Node*>& readers : uses.readers) {
     Node* first = nullptr;
@@ -129,9 +133,10 @@ void merge_heads(Graph& graph) {
         first = head;
         continue;
       }
-      Node& exported = *uses.readers[head->output][0];
-      exported.inputs = {first->output};
-      exported.first_channel = graph.tensors[first->output].channels;
+      for (Node* exported : uses.readers[head->output]) {
+        exported->inputs = {first->output};
+        exported->first_channel = graph.tensors[first->output].channels;
+      }
       graph.tensors[first->output].channels += graph.tensors[head->output].channels;
       first->weights.insert(first->weights.end(), head->weights.begin(), head->weights.end());
       first->channels.insert(first->channels.end(), head->channels.begin(), head->channels.end());
@@ -139,10 +144,23 @@ void merge_heads(Graph& graph) {
   }
 }
 
+/// Heads and exports run right after their input is made, while its rows are in the cache.
+void hoist_outputs(Graph& graph) {
+  const Uses uses(graph);
+  std::vector<std::size_t> place(graph.tensors.size());
+  for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
+    const Node& node = graph.nodes[i];
+    const bool hoisted = node.op == Op::kExport || (node.inputs.size() == 1 && only_exported(uses, node));
+    place[node.output] = hoisted ? place[node.inputs[0]] : i;
+  }
+  std::stable_sort(graph.nodes.begin(), graph.nodes.end(),
+                   [&](const Node& a, const Node& b) { return place[a.output] < place[b.output]; });
+}
+
 }  // namespace
 
 void optimize(Graph& graph) {
-  for (const auto pass : {tabulate_gates, centre_ranges, fuse_residuals, merge_heads}) {
+  for (const auto pass : {tabulate_gates, centre_ranges, fuse_residuals, merge_heads, hoist_outputs}) {
     pass(graph);
     drop_unused_nodes(graph);
   }

@@ -47,7 +47,7 @@ std::string printable(const Json& text) {
   return name;
 }
 
-bool is_shallow(const Json& value, int levels) {  // NOLINT(misc-no-recursion): `levels` bounds it.
+bool is_shallow(const Json& value, int levels) {
   if (!value.is_structured()) return true;
   if (levels == 0) return false;
   for (const Json& child : value) {
@@ -167,7 +167,6 @@ class Reader {
     graph_.nodes.push_back(node);
   }
 
-  /// An export follows its producer at once, while the rows are in the cache.
   void add_export(int source) {
     Node node;
     node.op = Op::kExport;
@@ -175,9 +174,7 @@ class Reader {
     node.output = static_cast<int>(graph_.tensors.size());
     graph_.tensors.push_back(Tensor(graph_.tensors[source]));
     graph_.outputs.push_back(node.output);
-    const auto producer =
-        std::find_if(graph_.nodes.begin(), graph_.nodes.end(), [&](const Node& n) { return n.output == source; });
-    graph_.nodes.insert(producer + 1, node);
+    graph_.nodes.push_back(node);
   }
 
   const Tensor& input_of(const Node& node) const { return graph_.tensors[node.inputs.front()]; }

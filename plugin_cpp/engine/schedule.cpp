@@ -94,7 +94,7 @@ class Scheduler {
     }
   }
 
-  void produce(int index, int rows, std::vector<Step>& steps) {  // NOLINT(misc-no-recursion): within one stage.
+  void produce(int index, int rows, std::vector<Step>& steps) {
     const Node& node = nodes_[index];
     for (int& y = rows_done_[index]; y < rows; ++y) {
       for (std::size_t i = 0; i < node.inputs.size(); ++i) {

@@ -4,7 +4,7 @@
 //
 // A folder holds model.json, model.tflite and input.bin: one or more inputs of the model's own size.
 // Each run's outputs go to output.bin, and the layers' kernels to layers.txt. For the cycle counter,
-// the load and then each layer of each run lie between markers.
+// the load and then each layer of each run lie between markers. A refusal is a line of output.
 #include <algorithm>
 #include <fstream>
 #include <iostream>
@@ -15,7 +15,9 @@
 
 namespace {
 
-using namespace thermocount::engine;  // NOLINT(google-build-using-namespace)
+using namespace thermocount::engine;
+
+constexpr int kRefused = 3;
 
 std::string read(const std::string& path) {
   std::ostringstream content;
@@ -52,10 +54,14 @@ void run(const std::string& folder, Kernels kernels) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  try {
-    for (int i = 2; i < argc; ++i) run(argv[i], std::string_view(argv[1]) == "neon" ? Kernels::kNeon : Kernels::kPlain);
-  } catch (const std::exception& error) {
-    std::cerr << error.what() << '\n';
-    return 1;
+  int status = 0;
+  for (int i = 2; i < argc; ++i) {
+    try {
+      run(argv[i], std::string_view(argv[1]) == "neon" ? Kernels::kNeon : Kernels::kPlain);
+    } catch (const ModelError& error) {
+      std::cout << error.what() << '\n';
+      status = kRefused;
+    }
   }
+  return status;
 }
