@@ -4,7 +4,7 @@ add_link_options(LINKER:--gc-sections,--as-needed,-z,noexecstack,-z,relro,-z,now
 
 if(CMAKE_CROSSCOMPILING)
   add_library(glibc_2_34 OBJECT toolchain/glibc_2_34.c)
-  link_libraries(glibc_2_34 $<TARGET_OBJECTS:glibc_2_34>)
+  link_libraries($<TARGET_OBJECTS:glibc_2_34>)
   add_link_options(LINKER:--wrap=arc4random,--wrap=hypot,--wrap=hypotf,--wrap=_dl_find_object)
 endif()
 if(NOT THERMOCOUNT_SANITIZED)
@@ -30,11 +30,9 @@ folder_library(axis pipeline)
 folder_library(app service axis)
 target_compile_definitions(app PUBLIC THERMOCOUNT_VERSION="${THERMOCOUNT_VERSION}")
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/plugin_cpp/app/main.cpp)
 add_executable(thermocount plugin_cpp/app/main.cpp)
 target_link_libraries(thermocount PRIVATE app)
 include(toolchain/payload.cmake)
-endif()
 
 sources_under(plugin_cpp/standins sources)
 add_library(standins SHARED ${sources} ${PROJECT_BINARY_DIR}/empty.cpp)
