@@ -1,7 +1,7 @@
 """The camera's C++ core. Bad input raises ValueError with one line."""
 
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,10 @@ Rows: TypeAlias = NDArray[np.float32]
 Output: TypeAlias = tuple[NDArray[np.int8] | NDArray[np.float32], float, int]
 """A tensor of [1,] height, width, channels, with its scale and zero point (unused for floats)."""
 
+MAX_SITE_BYTES: int
+
 class Site:
+    confidence: float | None
     def __init__(self, text: str | bytes = "{}") -> None: ...
     def to_json(self) -> str:
         """Every key, and no password."""
@@ -51,3 +54,56 @@ def decode(
     outputs: Sequence[Output], model: ModelRecord, layout: Layout, min_confidence: float
 ) -> Rows:
     """Boxes of all classes, best first, in pixels of the corrected picture."""
+
+class Window:
+    def __add__(self, other: Window) -> Window: ...
+    def to_json(self) -> str: ...
+
+class Crossing:
+    @property
+    def time_s(self) -> float: ...
+    @property
+    def line(self) -> str: ...
+    @property
+    def direction(self) -> Literal["left", "right"]: ...
+    @property
+    def class_name(self) -> str: ...
+    @property
+    def id(self) -> int: ...
+    def to_json(self) -> str: ...
+
+class Events:
+    """What one frame brought."""
+
+    @property
+    def crossings(self) -> list[Crossing]: ...
+    @property
+    def window(self) -> Window | None:
+        """One that closed just before this frame."""
+    @property
+    def warnings(self) -> list[str]:
+        """What is wrong with the picture, in plain words."""
+    def frame_json(self, extime_s: float = 0, source: str = "") -> str: ...
+
+def tracker_tuning() -> dict[str, float]:
+    """The tracker's settings, which `Scene` lets a search change."""
+
+class Scene:
+    """Tracks, lines, zones and windows, for one thread at a time. Times are seconds since 1970."""
+
+    def __init__(self, site: Site, classes: Sequence[str], confidence: float, tuning: Mapping[str, float] = {}) -> None: ...
+    def update(self, time_s: float, size: tuple[int, int], boxes: NDArray[np.floating]) -> Events: ...
+    def tick(self, time_s: float) -> Window | None: ...
+    def finish(self, time_s: float) -> list[Window]: ...
+    def tracks(self) -> NDArray[np.float64]:
+        """After the last frame: rows like those of boxes, smoothed, each followed by its id."""
+
+class Pipeline:
+    """The camera's whole path for one stream. Without `video`, each picture stands on its own."""
+
+    def __init__(self, model: ModelRecord, site: Site, video: bool) -> None: ...
+    def prepare(self, time_s: float, picture: Grey, chroma: Grey | None = None) -> Grey | None:
+        """The network's input, or None if it need not run."""
+    def finish(self, outputs: Sequence[Output]) -> Events: ...
+    @property
+    def scene(self) -> Scene: ...

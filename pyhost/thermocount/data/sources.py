@@ -1,0 +1,181 @@
+"""Pictures, folders of pictures and videos, as grey bytes."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from thermocount.errors import UserError
+
+Grey = NDArray[np.uint8]
+
+PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
+LONGEST_SIDE = 16384
+_CHROMA_SIZE = (128, 128)
+_MOST_MISSING_S = 1.0
+
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+
+
+class Shot(NamedTuple):
+    picture: Grey
+    time_s: float
+    """Since the first frame; 0 for a picture on its own."""
+    name: str
+    chroma: Grey | None = None
+    """A sample of the colours, as NV12's interleaved U and V; None for a grey file."""
+
+
+def read_picture(path: Path | str) -> Grey:
+    """Any colours are made grey, and more than 8 bits are stretched over the grey range."""
+    return _grey(_decode(Path(path)))
+
+
+def picture_paths(folder: Path) -> list[Path]:
+    """In name order, without hidden files."""
+    return sorted(
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in PICTURE_SUFFIXES and not path.name.startswith(".") and path.is_file()
+    )
+
+
+def open_source(path: Path | str, fps: float | None = None) -> "Pictures | Video":
+    """`fps` thins a video to that rate, and makes a folder a sequence at that rate."""
+    path = Path(path)
+    if path.is_dir():
+        if not (paths := picture_paths(path)):
+            raise UserError(f"{path} holds no pictures ({', '.join(sorted(PICTURE_SUFFIXES))}).")
+        return Pictures(sorted(paths, key=_numbers_by_value) if fps else paths, fps)
+    if not path.is_file():
+        raise UserError(f"{path}: no such file or folder.")
+    return Pictures([path], fps) if path.suffix.lower() in PICTURE_SUFFIXES else Video(path, fps)
+
+
+@dataclass(frozen=True)
+class Pictures:
+    paths: list[Path]
+    fps: float | None = None
+    is_video = False
+
+    @property
+    def total(self) -> int:
+        return len(self.paths)
+
+    def __iter__(self) -> Iterator[Shot]:
+        """A damaged file is reported after the others have been read."""
+        faults = []
+        for number, path in enumerate(self.paths):
+            try:
+                pixels = _decode(path)
+            except UserError as fault:
+                faults.append(fault)
+                continue
+            yield Shot(_grey(pixels), number / self.fps if self.fps else 0.0, path.name, _chroma(pixels))
+        if faults:
+            raise UserError(f"{faults[0]}" + (f" {len(faults) - 1} more could not be read." if faults[1:] else ""))
+
+
+class Thinner:
+    """Keeps the frames nearest to a slower clock's ticks."""
+
+    def __init__(self, fps: float, source_fps: float) -> None:
+        self._fps = fps
+        self._half_frame_s = 0.5 / source_fps
+        self._tick = -1
+
+    def keeps(self, time_s: float) -> bool:
+        tick = math.floor((time_s + self._half_frame_s) * self._fps)
+        kept, self._tick = tick > self._tick, tick
+        return kept
+
+
+class Video:
+    is_video = True
+
+    def __init__(self, path: Path, fps: float | None = None) -> None:
+        import av
+
+        self.path = path
+        try:
+            with path.open("rb") as file, av.open(file) as container:
+                stream = container.streams.video[0]
+                self._own_fps = float(stream.average_rate or stream.guessed_rate or 25)
+                self._duration_s = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0
+                if not stream.width or stream.codec_context.name == "ansi":  # FFmpeg renders text files.
+                    raise IndexError
+        except (av.FFmpegError, IndexError) as error:
+            raise UserError(f"{path} is not a picture or a video, or it is damaged.") from error
+        self.fps = min(fps or math.inf, self._own_fps)
+        self.total = round(self._duration_s * self.fps) or None
+
+    def __iter__(self) -> Iterator[Shot]:
+        import av
+        from av.video.reformatter import VideoReformatter
+
+        thinner = Thinner(self.fps, self._own_fps) if self.fps < self._own_fps else None
+        to_grey, to_colours = VideoReformatter(), VideoReformatter()
+        start_s, time_s = None, -1 / self._own_fps
+        try:
+            with self.path.open("rb") as file, av.open(file) as container:
+                for frame in container.decode(video=0):
+                    # Bare streams have no times, and joined recordings start theirs again.
+                    if frame.pts is not None and start_s is not None and frame.time - start_s > time_s:
+                        time_s = frame.time - start_s
+                    else:
+                        time_s += 1 / self._own_fps
+                        start_s = None if frame.pts is None else frame.time - time_s
+                    if thinner and not thinner.keeps(time_s):
+                        continue
+                    deep = frame.format.components[0].bits > 8
+                    grey = to_grey.reformat(frame, format="gray16le" if deep else "gray").to_ndarray()
+                    colours = to_colours.reformat(frame, *_CHROMA_SIZE, "nv12", interpolation="POINT").to_ndarray()
+                    yield Shot(_grey(grey), time_s, self.path.name, colours[_CHROMA_SIZE[1] :].astype(np.uint8))
+        except av.FFmpegError as error:
+            raise UserError(f"{self.path} is damaged after {max(time_s, 0):.1f} s.") from error
+        if time_s < 0 or time_s + 2 / self._own_fps < self._duration_s - _MOST_MISSING_S:
+            raise UserError(f"{self.path} is cut short after {max(time_s, 0):.1f} s.")
+
+
+def _decode(path: Path) -> np.ndarray:
+    try:
+        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    except cv2.error:
+        pixels = None
+    if pixels is None:
+        raise UserError(f"{path} is not a picture, or it is damaged.")
+    if max(pixels.shape) > LONGEST_SIDE:
+        raise UserError(f"{path} is more than {LONGEST_SIDE} pixels a side.")
+    return pixels
+
+
+def _grey(pixels: np.ndarray) -> Grey:
+    if pixels.dtype != np.uint8:
+        pixels = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
+    if pixels.ndim == 3:
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+    if pixels.dtype == np.uint8:
+        return np.ascontiguousarray(pixels)
+    # Raw counts fill a sliver of 16 bits. The median keeps a dead pixel from setting the range.
+    coldest, warmest, _, _ = cv2.minMaxLoc(cv2.medianBlur(pixels, 3))
+    return ((pixels - coldest) * (255 / (warmest - coldest or 1))).clip(0, 255).round().astype(np.uint8)
+
+
+def _chroma(pixels: np.ndarray) -> Grey | None:
+    if pixels.ndim == 2 or pixels.dtype != np.uint8:
+        return None
+    small = cv2.resize(pixels, _CHROMA_SIZE, interpolation=cv2.INTER_NEAREST)
+    return cv2.cvtColor(small, cv2.COLOR_BGR2YCrCb)[:, :, [2, 1]].reshape(_CHROMA_SIZE[1], -1).astype(np.uint8)
+
+
+def _numbers_by_value(path: Path) -> str:
+    """So that frame 9 comes before frame 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name)

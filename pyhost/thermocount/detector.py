@@ -1,0 +1,57 @@
+"""A model on the host, between the same first and last stages as on the camera."""
+
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thermocount import _core
+from thermocount.data.sources import Grey, Shot
+from thermocount.errors import UserError
+from thermocount.model.runtimes import open_runtime
+
+
+class Result(NamedTuple):
+    shot: Shot
+    events: _core.Events
+    extime_s: float
+
+    def message(self) -> str:
+        return self.events.frame_json(self.extime_s, self.shot.name.encode(errors="replace").decode())
+
+
+class Detector:
+    """For a .tflite or an .onnx file; by default, the shipped model."""
+
+    def __init__(self, model: Path | str | None = None, threads: int = 1) -> None:
+        self._runtime = open_runtime(model, threads)
+        try:
+            self.record = _core.ModelRecord(self._runtime.record.to_json())
+        except ValueError as error:
+            raise UserError(f"{model}: {error}") from error
+
+    def detect(self, picture: Grey, min_confidence: float | None = None) -> NDArray[np.float32]:
+        """Rows of left, top, right, bottom, confidence and class index, for all classes, best first."""
+        prepared, layout = _core.prepare(picture, self.record)
+        confidence = self.record.confidence if min_confidence is None else min_confidence
+        return _core.decode(self._run(prepared), self.record, layout, confidence)
+
+    def pipeline(self, site: _core.Site, video: bool) -> _core.Pipeline:
+        try:
+            return _core.Pipeline(self.record, site, video)
+        except ValueError as error:
+            raise UserError(f"The site file's {error}") from error
+
+    def process(self, shots: Iterable[Shot], pipeline: _core.Pipeline, start_s: float = 0) -> Iterator[Result]:
+        """Everything that the camera does with each frame. `start_s` is the first one's time since 1970."""
+        for shot in shots:
+            began = time.perf_counter()
+            prepared = pipeline.prepare(start_s + shot.time_s, shot.picture, shot.chroma)
+            events = pipeline.finish([] if prepared is None else self._run(prepared))
+            yield Result(shot, events, time.perf_counter() - began)
+
+    def _run(self, prepared: Grey) -> list["_core.Output"]:
+        return list(self._runtime.run(prepared).values())
