@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+namespace thermocount::app {
+
+/// `thermocount --detect`: pictures on standard input, a frame message for each on standard output.
+///
+/// A picture is a line "WIDTH HEIGHT MICROSECONDS NAME_BYTES", then its name and its grey pixels.
+/// Pictures with a time belong to one video; one with -1 stands on its own.
+void detect_batch(const std::filesystem::path& package);
+
+}  // namespace thermocount::app

@@ -1,0 +1,80 @@
+#include "app/outputs.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "pipeline/messages.h"
+
+namespace thermocount::app {
+namespace {
+
+constexpr size_t kFramesInRate = 25;
+
+vision::Picture copy_of(vision::PictureView view) {
+  vision::Picture copy(view.size);
+  for (int y = 0; y < view.size.height; ++y) std::memcpy(copy.row(y), view.row(y), view.size.width);
+  return copy;
+}
+
+}  // namespace
+
+Outputs::Outputs(service::Station& station) : station_(station) {
+  status_.state = pipeline::State::kStale;
+  status_.version = station.identity.version;
+  service::Snapshot starting;
+  starting.status = status_;
+  station_.live.show(std::make_shared<const service::Snapshot>(std::move(starting)));
+}
+
+void Outputs::apply(const pipeline::Site& site) {
+  with_picture_ = site.picture;
+  status_.name = site.name;
+  if (site.events && rule_events_ && rule_events_->fits(site)) return;
+  rule_events_.reset();
+  station_.problems.clear("events");
+  try {
+    if (site.events) rule_events_.emplace(site, station_.problems);
+  } catch (const axis::PlatformError& error) {
+    station_.problems.raise("events", std::string("The camera's rules get no events: ") + error.what());
+  }
+}
+
+void Outputs::deliver(pipeline::Events events, pipeline::CaptureTime now, vision::PictureView picture) {
+  const auto frame = std::make_shared<const pipeline::Frame>(std::move(events.frame));
+  measure_rate(frame->count.has_value());
+  report(frame->health);
+  status_.state = frame->count ? pipeline::State::kOnline : pipeline::State::kStale;
+  status_.timestamp = frame->timestamp;
+  status_.health = frame->health;
+
+  station_.live.show(std::make_shared<const service::Snapshot>(
+      service::Snapshot{frame, with_picture_ ? copy_of(picture) : vision::Picture(), status_, frames_}));
+  station_.publisher.set_status(status_);
+  station_.publisher.offer(frame);
+  for (const pipeline::Crossing& crossing : events.crossings) station_.publisher.offer(crossing);
+  if (rule_events_) rule_events_->update(*frame, events.crossings, now);
+}
+
+void Outputs::measure_rate(bool counted) {
+  status_.fps.reset();
+  if (!counted) return recent_frames_.clear();
+  ++frames_;
+  recent_frames_.push_back(service::SteadyClock::now());
+  if (recent_frames_.size() > kFramesInRate) recent_frames_.pop_front();
+  const std::chrono::duration<double> span = recent_frames_.back() - recent_frames_.front();
+  if (span.count() > 0) status_.fps = static_cast<double>(recent_frames_.size() - 1) / span.count();
+}
+
+void Outputs::report(const pipeline::Health& health) {
+  std::vector<std::string> codes;
+  for (const pipeline::Warning& warning : pipeline::warnings(health)) {
+    station_.problems.raise(warning.code, warning.text);
+    codes.emplace_back(warning.code);
+  }
+  for (const std::string& code : warned_) {
+    if (std::find(codes.begin(), codes.end(), code) == codes.end()) station_.problems.clear(code);
+  }
+  warned_ = std::move(codes);
+}
+
+}  // namespace thermocount::app

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "axis/events.h"
+#include "pipeline/events.h"
+#include "pipeline/site.h"
+#include "service/problems.h"
+
+namespace thermocount::app {
+
+/// Turns frames into the Axis events that the camera's rules and a video management system react to.
+class RuleEvents {
+ public:
+  /// Throws axis::PlatformError if the camera has no event library.
+  RuleEvents(const pipeline::Site& site, service::Problems& problems);
+  RuleEvents(const RuleEvents&) = delete;
+  RuleEvents& operator=(const RuleEvents&) = delete;
+  /// Lowers whatever is raised.
+  ~RuleEvents();
+
+  /// False if the site now has other lines or zones.
+  bool fits(const pipeline::Site& site) const;
+  void update(const pipeline::Frame& frame, const std::vector<pipeline::Crossing>& crossings,
+              pipeline::CaptureTime now);
+
+ private:
+  /// Sends only a change.
+  void set(size_t event, int value);
+  size_t zone_event(size_t zone) const;
+
+  std::vector<std::string> lines_;
+  std::vector<std::string> zones_;
+  std::vector<int> values_;
+  std::vector<pipeline::CaptureTime> occupied_until_;
+  pipeline::CaptureTime count_due_ = pipeline::CaptureTime::min();
+  axis::EventSender sender_;
+};
+
+}  // namespace thermocount::app

@@ -1,0 +1,53 @@
+"""Pictures through the plugin's own binary, as a camera would process them."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thermocount.errors import UserError
+from thermocount.plugin.eap import unpack
+from thermocount.plugin.manifest import APP_NAME
+from thermocount.plugin.package import package
+from thermocount.plugin.targets import target
+
+
+def detect(
+    pictures: Iterable[tuple[str, float | None, NDArray[np.uint8]]],
+    arch: str,
+    model: Path | None = None,
+    site: Path | None = None,
+    min_confidence: float | None = None,
+) -> Iterator[str]:
+    """A frame message for each (name, seconds into the video or None, grey picture)."""
+    with tempfile.TemporaryDirectory(prefix="thermocount-") as scratch:
+        folder = Path(scratch)
+        unpack(package(arch, model, site, folder), folder)
+        if min_confidence is not None:
+            settings = json.loads((folder / "site.json").read_bytes()) if site else {}
+            (folder / "site.json").write_text(json.dumps(settings | {"confidence": min_confidence}))
+        command = [*target(arch).launcher(), str(folder / APP_NAME), "--detect"]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as plugin:
+            assert plugin.stdin and plugin.stdout
+            for name, seconds, picture in pictures:
+                with suppress(BrokenPipeError):
+                    plugin.stdin.write(_packed(name, seconds, picture))
+                    plugin.stdin.flush()
+                if not (message := plugin.stdout.readline()):
+                    cause = plugin.communicate()[1].decode(errors="replace").strip()
+                    raise UserError(cause or f"The plugin stopped on {name}.")
+                yield message.decode().rstrip("\n")
+
+
+def _packed(name: str, seconds: float | None, picture: NDArray[np.uint8]) -> bytes:
+    """As plugin_cpp/app/batch.h describes."""
+    height, width = picture.shape
+    text = name.encode(errors="replace")
+    header = f"{width} {height} {-1 if seconds is None else round(seconds * 1e6)} {len(text)}\n"
+    return header.encode() + text + picture.tobytes()
