@@ -13,7 +13,7 @@ python_headers(pybind11 pybind11_headers)
 include(toolchain/core.cmake)
 
 sources_under(plugin_cpp/bindings sources)
-Python_add_library(_core MODULE WITH_SOABI ${sources} ${PROJECT_BINARY_DIR}/empty.cpp)
+Python_add_library(_core MODULE WITH_SOABI ${sources})
 target_include_directories(_core SYSTEM PRIVATE ${pybind11_headers})
 target_compile_options(_core PRIVATE -O1 -fvisibility=hidden)
 target_link_libraries(_core PRIVATE pipeline)

@@ -35,7 +35,7 @@ target_link_libraries(thermocount PRIVATE app)
 include(toolchain/payload.cmake)
 
 sources_under(plugin_cpp/standins sources)
-add_library(standins SHARED ${sources} ${PROJECT_BINARY_DIR}/empty.cpp)
+add_library(standins SHARED ${sources})
 target_link_libraries(standins PRIVATE headers)
 target_compile_options(standins PRIVATE -fvisibility=hidden)
 target_link_options(standins PRIVATE LINKER:--exclude-libs,ALL)
