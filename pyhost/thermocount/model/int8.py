@@ -62,6 +62,7 @@ class _Converter:
         self.result = replace(graph, tensors=dict(graph.tensors), operators=[])
         self.means = dict(calibration.channel_means)
         self.bits = {graph.input: 8}
+        self.sum_scales = _sum_scales(graph, calibration) if scheme.narrow else {}
         readers = Counter(name for operator in graph.operators for name in operator.inputs)
         self.joined_into = {
             name: operator
@@ -96,6 +97,8 @@ class _Converter:
             return given
         if operator.output not in self.calibration.ranges:
             return self.result.quantization(operator.inputs[0])
+        if operator.output in self.sum_scales:
+            return Quantization.of(self.sum_scales[operator.output])
         low, high = self.calibration.ranges[operator.output]
         low, high = min(low, 0.0), max(high, _SMALLEST_RANGE)
         if self.scheme.narrow and operator.activation == "RELU_N1_TO_1":
@@ -154,3 +157,17 @@ def _scales_within(rows: np.ndarray, scales: np.ndarray, limit: int) -> np.ndarr
     while (over := np.round(magnitudes / scales[:, None]).sum(axis=1) > limit).any():
         scales[over] *= 1.005
     return scales
+
+
+def _sum_scales(graph: Graph, calibration: Calibration) -> dict[str, float]:
+    """One scale for all the tensors that additions link, so that the engine adds without rescaling."""
+    groups: dict[str, set[str]] = {}
+    for operator in graph.operators:
+        if operator.type in ("ADD", "RESIZE_NEAREST_NEIGHBOR"):
+            linked = [name for name in (*operator.inputs, operator.output) if name in calibration.ranges]
+            group = set(linked).union(*(groups.get(name, ()) for name in linked))
+            groups.update(dict.fromkeys(group, group))
+    return {
+        name: max(_SMALLEST_RANGE, *(abs(bound) for member in group for bound in calibration.ranges[member])) / 127
+        for name, group in groups.items()
+    }

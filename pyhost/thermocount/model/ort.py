@@ -8,8 +8,11 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnx
 import onnxruntime
 from onnxruntime.capi import onnxruntime_pybind11_state as status
+from onnxruntime.quantization.calibrate import MinMaxCalibrater
 
 from thermocount.errors import UserError
+
+__all__ = ["MinMaxCalibrater", "open_session"]
 
 _FATAL_ONLY = 4
 _REFUSALS = (status.Fail, status.InvalidGraph, status.InvalidArgument, status.NotImplemented)

@@ -46,7 +46,7 @@ def open_runtime(path: Path | str | None = None, threads: int = 1) -> Runtime:
         from thermocount.model.onnx_file import load_detector
 
         return OnnxRuntime(*load_detector(path), threads)
-    return LiteRt(read_tflite(read_model(path), str(path)), threads)
+    return LiteRt(*load_graph(path), threads)
 
 
 def read_model(path: Path) -> bytes:
@@ -54,6 +54,14 @@ def read_model(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise UserError(f"Cannot read the model {path}: {error.strerror}.") from error
+
+
+def load_graph(path: Path) -> tuple[Graph, Record]:
+    """A detector from a .tflite file."""
+    graph = read_tflite(read_model(path), str(path))
+    if graph.record is None:
+        raise UserError(f"{path} does not say what it detects. Make it with `quantize`.")
+    return graph, graph.record
 
 
 def int8_input(picture: np.ndarray) -> np.ndarray:
@@ -78,8 +86,12 @@ def interpreter_for(graph: Graph, threads: int = 1, reference: bool = False) -> 
             )
             interpreter.allocate_tensors()
     except (ValueError, RuntimeError) as error:
-        raise UserError(f"LiteRT refuses the model: {str(error).splitlines()[0]}") from error
+        raise _refusal(error) from error
     return interpreter
+
+
+def _refusal(error: Exception) -> UserError:
+    return UserError(f"LiteRT refuses the model: {str(error).splitlines()[0]}")
 
 
 @contextlib.contextmanager
@@ -96,10 +108,8 @@ def _without_standard_error() -> Iterator[None]:
 
 
 class LiteRt:
-    def __init__(self, graph: Graph, threads: int = 1) -> None:
-        if graph.record is None:
-            raise UserError("The model does not say what it detects. Make it with `quantize`.")
-        self.record = graph.record
+    def __init__(self, graph: Graph, record: Record, threads: int = 1) -> None:
+        self.record = record
         index = {name: i for i, name in enumerate(graph.tensors)}
         self._input = index[graph.input]
         self._outputs = {name: (index[name], graph.quantization(name)) for name in self.record.outputs}
@@ -110,7 +120,10 @@ class LiteRt:
     def run(self, picture: np.ndarray) -> dict[str, Output]:
         interpreter = self._interpreter(*picture.shape)
         interpreter.set_tensor(self._input, int8_input(picture))
-        interpreter.invoke()
+        try:
+            interpreter.invoke()
+        except RuntimeError as error:
+            raise _refusal(error) from error
         return {
             name: Output(interpreter.get_tensor(index), quantization.scale[0], quantization.zero_point)
             for name, (index, quantization) in self._outputs.items()

@@ -46,10 +46,10 @@ _NAMED_OPTIONS = {
 _TYPES = {schema.TensorType.INT8: np.int8, schema.TensorType.INT32: np.int32}
 
 
-class _AlignedBuffer(schema.BufferT):  # type: ignore[misc]
+class _AlignedBuffer(schema.BufferT):
     """The schema asks for aligned data, which its Python classes do not arrange."""
 
-    def Pack(self, builder: flatbuffers.Builder) -> Any:  # noqa: N802 - the schema's name
+    def Pack(self, builder: flatbuffers.Builder) -> Any:
         builder.Prep(_BUFFER_ALIGNMENT, len(self.data))
         return super().Pack(builder)
 
@@ -138,11 +138,21 @@ def read_tflite(content: bytes, source: str = "The model") -> Graph:
     if content[4:8] != _IDENTIFIER:
         raise UserError(f"{source} is not a .tflite file. Make one with `quantize`.")
     try:
-        return _unpacked_graph(schema.ModelT.InitFromPackedBuf(content))
+        graph = _unpacked_graph(schema.ModelT.InitFromPackedBuf(content))
+        if graph.record and not _fits_together(graph, graph.record):
+            raise ValueError("shapes or names differ")
+        return graph
     except UserError as error:
         raise UserError(f"{source}: {error}") from error
-    except (struct.error, ValueError, TypeError, LookupError, AttributeError) as error:
+    except (struct.error, ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
         raise UserError(f"{source} is cut short or damaged. Copy or make it again.") from error
+
+
+def _fits_together(graph: Graph, record: Record) -> bool:
+    _, height, width, _ = graph.tensors[graph.input].shape
+    rebuilt = graph.resized(width, height).tensors
+    same_shapes = all(rebuilt[name].shape == tensor.shape for name, tensor in graph.tensors.items())
+    return same_shapes and set(record.outputs) <= set(graph.outputs)
 
 
 def _unpacked_graph(model: schema.ModelT) -> Graph:

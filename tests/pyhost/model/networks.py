@@ -1,32 +1,21 @@
 """Small ONNX networks with seeded random weights."""
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 
-from thermocount.model.record import RECORD_NAME, Head, Record
+from thermocount.model.onnx_builder import OnnxBuilder
+from thermocount.model.record import Head, Record
 
 STEP = 6 / 127
 
 
-class Builder:
+class Builder(OnnxBuilder):
     """With `qdq`, every tensor gets the scales that quantization-aware training would give it."""
 
     def __init__(self, qdq=False, seed=0, channels=1):
+        super().__init__(channels)
         self.qdq = qdq
         self.random = np.random.default_rng(seed)
-        self.nodes, self.constants = [], []
-        self.channels = {"picture": channels}
         self.picture = self.rounded("picture", 1 / 128)
-
-    def constant(self, value, dtype=np.float32):
-        self.constants.append(numpy_helper.from_array(np.asarray(value, dtype), f"c{len(self.constants)}"))
-        return self.constants[-1].name
-
-    def node(self, kind, inputs, channels=None, name=None, **attributes):
-        name = name or f"t{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, inputs, [name], **attributes))
-        self.channels[name] = channels or self.channels.get(inputs[0])
-        return name
 
     def rounded(self, x, scale=STEP):
         if not self.qdq:
@@ -34,7 +23,7 @@ class Builder:
         arguments = [self.constant(scale), self.constant(0, np.int8)]
         return self.node("DequantizeLinear", [self.node("QuantizeLinear", [x, *arguments]), *arguments])
 
-    def conv(self, x, filters, kernel=1, stride=1, groups=1, gain=1.0, bias=0.1, pads=None, limit=511):
+    def layer(self, x, filters, kernel=1, stride=1, groups=1, gain=1.0, bias=0.1, pads=None, limit=511):
         weights = self.random.normal(size=(filters, self.channels[x] // groups, kernel, kernel))
         weights *= gain / np.sqrt(weights[0].size)
         if self.qdq:
@@ -59,35 +48,18 @@ class Builder:
         return self.rounded(self.node("Relu", [x]))
 
     def block(self, x, filters, stride=1):
-        y = self.conv(x, self.channels[x], 3, stride, groups=self.channels[x], gain=0.7)
-        y = self.rounded(self.node("Clip", [y, self.constant(-1), self.constant(1)]), 1 / 63)
+        y = self.layer(x, self.channels[x], 3, stride, groups=self.channels[x], gain=0.7)
+        y = self.rounded(self.clip(y, -1, 1), 1 / 63)
         if stride > 1 or filters != self.channels[x]:
-            return self.relu(self.conv(y, filters, gain=1.5))
-        return self.relu(self.node("Add", [self.rounded(self.conv(y, filters, gain=0.7, bias=0)), x]))
-
-    def doubled(self, x):
-        return self.node("Resize", [x, "", self.constant([1, 1, 2, 2])], mode="nearest")
-
-    def model(self, outputs, record=None):
-        def declared(name, channels):
-            return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, channels, None, None])
-
-        for name, x in outputs.items():
-            self.node("Identity", [x], name=name)
-        picture = declared("picture", self.channels["picture"])
-        results = [declared(name, self.channels[name]) for name in outputs]
-        graph = helper.make_graph(self.nodes, "network", [picture], results, self.constants)
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-        if record:
-            helper.set_model_props(model, {RECORD_NAME: record.to_json()})
-        return model
+            return self.relu(self.layer(y, filters, gain=1.5))
+        return self.relu(self.node("Add", [self.rounded(self.layer(y, filters, gain=0.7, bias=0)), x]))
 
 
 def detector(qdq, stages=((16, 1), (32, 1), (32, 1))):
     """Shaped like the shipped network: (channels, blocks) at stride 4, 8, 16 and so on."""
     net = Builder(qdq)
-    x = net.relu(net.conv(net.picture, 8, 3, 2, gain=3, limit=255))
-    x = net.relu(net.conv(x, stages[0][0], 3, 2, gain=1.4))
+    x = net.relu(net.layer(net.picture, 8, 3, 2, gain=3, limit=255))
+    x = net.relu(net.layer(x, stages[0][0], 3, 2, gain=1.4))
     levels = []
     for channels, blocks in stages:
         for block in range(blocks):
@@ -95,10 +67,10 @@ def detector(qdq, stages=((16, 1), (32, 1), (32, 1))):
         levels.append(x)
     outputs, heads = {}, []
     for level in reversed(range(len(levels) - 1)):
-        above = net.doubled(net.rounded(net.conv(x, stages[level][0], gain=0.5, bias=0)))
+        above = net.doubled(net.rounded(net.layer(x, stages[level][0], gain=0.5, bias=0)))
         x = net.block(net.relu(net.node("Add", [above, levels[level]])), stages[level][0])
         stride = 4 << level
         heads.insert(0, Head("centre", stride, f"scores_{stride}", f"boxes_{stride}"))
-        outputs[heads[0].scores] = net.rounded(net.conv(x, 3, gain=0.6, bias=-3), 1 / 16)
-        outputs[heads[0].boxes] = net.rounded(net.conv(x, 4, gain=0.2, bias=0.5), 1 / 32)
+        outputs[heads[0].scores] = net.rounded(net.layer(x, 3, gain=0.6, bias=-3), 1 / 16)
+        outputs[heads[0].boxes] = net.rounded(net.layer(x, 4, gain=0.2, bias=0.5), 1 / 32)
     return net.model(outputs, Record(("person", "bike", "stroller"), tuple(heads)))

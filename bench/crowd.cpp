@@ -1,0 +1,73 @@
+#include "bench/crowd.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <random>
+#include <stdexcept>
+
+namespace thermocount::bench {
+namespace {
+
+constexpr float kBackgroundLogit = -6;
+/// A real peak has a shoulder: its neighbours pass the threshold too, and must be told from it.
+constexpr float kShoulderDrop = 2;
+constexpr vision::Point kBoxInPitches{0.85F, 1.75F};
+
+std::int8_t stored(float real, const engine::TensorView& tensor) {
+  return static_cast<std::int8_t>(std::clamp(std::lround(real / tensor.scale) + tensor.zero_point, -128L, 127L));
+}
+
+std::int8_t* cell_at(const engine::TensorView& tensor, int x, int y) {
+  return tensor.data + static_cast<std::ptrdiff_t>(y * tensor.width + x) * tensor.channels;
+}
+
+}  // namespace
+
+Crowd::Crowd(int people, vision::Size area)
+    : width_px_(static_cast<float>(area.width)), pitch_{width_px_ / kColumns, static_cast<float>(area.height) / kRows} {
+  if (people < 0 || people > kMostPeople) throw std::invalid_argument("A crowd holds 0 to 1,000 people.");
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): the same crowd in every run
+  std::vector<int> places(kMostPeople);
+  std::iota(places.begin(), places.end(), 0);
+  std::shuffle(places.begin(), places.end(), random);
+  places.resize(people);
+  for (const int place : places) {
+    const int row = place / kColumns;
+    const vision::Point start{(static_cast<float>(place % kColumns) + 0.5F) * pitch_.x,
+                              (static_cast<float>(row) + 0.5F) * pitch_.y};
+    const float step_px = pitch_.x * (0.1F + 0.02F * static_cast<float>(row % 5)) * (row % 2 == 0 ? 1.F : -1.F);
+    people_.push_back({start, step_px, std::uniform_real_distribution(0.8F, 2.F)(random)});
+  }
+}
+
+void Crowd::clear(const engine::TensorView& scores) {
+  std::fill_n(scores.data, scores.size(), stored(kBackgroundLogit, scores));
+}
+
+void Crowd::draw(int frame, int stride, int class_index, const engine::TensorView& scores,
+                 const engine::TensorView& boxes) const {
+  const auto cell_px = static_cast<float>(stride);
+  const float log_width = std::log(kBoxInPitches.x * pitch_.x / cell_px);
+  const float log_height = std::log(kBoxInPitches.y * pitch_.y / cell_px);
+  for (const Person& person : people_) {
+    const float walked = person.start.x + person.step_px * static_cast<float>(frame);
+    const float x = (walked - width_px_ * std::floor(walked / width_px_)) / cell_px;
+    const float y = person.start.y / cell_px;
+    const int column = std::min(static_cast<int>(x), scores.width - 1);
+    const int row = static_cast<int>(y);
+    for (int v = std::max(row - 1, 0); v <= std::min(row + 1, scores.height - 1); ++v) {
+      for (int u = std::max(column - 1, 0); u <= std::min(column + 1, scores.width - 1); ++u) {
+        std::int8_t& score = cell_at(scores, u, v)[class_index];
+        score = std::max(score, stored(person.logit - (u == column && v == row ? 0 : kShoulderDrop), scores));
+      }
+    }
+    const std::array box{x - static_cast<float>(column) - 0.5F, y - static_cast<float>(row) - 0.5F, log_width,
+                         log_height};
+    std::transform(box.begin(), box.end(), cell_at(boxes, column, row),
+                   [&](float real) { return stored(real, boxes); });
+  }
+}
+
+}  // namespace thermocount::bench
