@@ -59,17 +59,18 @@ std::unique_ptr<Operator> make_multiply(const Binding& binding) {
 
 std::unique_ptr<Operator> make_lookup(const Binding& binding) {
   const Tensor& input = binding.input_tensor();
-  std::array<std::int8_t, 256> table{};  // By the stored byte, unsigned.
+  std::vector<std::int8_t> table(256);  // By the stored byte, unsigned.
   for (int q = input.low; q <= input.high; ++q) {
     const int in_file = binding.node.table[q - input.shift - INT8_MIN];
     table[static_cast<std::uint8_t>(q)] = static_cast<std::int8_t>(in_file + binding.output_tensor().shift);
   }
   return make_operator("lookup", [table, &from = binding.input(), &to = binding.output()](int y) {
+    const std::int8_t* const entries = table.data();
     for (int block = 0; block < to.blocks; ++block) {
       const std::int8_t* pixel = from.line(y, block);
       std::int8_t* result = to.line(y, block);
       for (int left = to.width; left > 0; --left, pixel += kLanes, result += kLanes) {
-        for (int lane = 0; lane < kLanes; ++lane) result[lane] = table[static_cast<std::uint8_t>(pixel[lane])];
+        for (int lane = 0; lane < kLanes; ++lane) result[lane] = entries[static_cast<std::uint8_t>(pixel[lane])];
       }
     }
   });

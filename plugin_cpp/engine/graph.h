@@ -52,6 +52,7 @@ struct FilterChannel {
   std::int32_t bias = 0;
   double multiplier = 0;
   int zero_point = 0;
+  bool rectified = false;  ///< Never below the zero point.
 };
 
 struct Node {

@@ -18,6 +18,7 @@ constexpr int kVersion = 1;
 constexpr std::size_t kLargestJson = 16 << 20;
 constexpr std::size_t kMostWeights = 128 << 20;
 constexpr std::size_t kMostOperators = 4096;
+constexpr std::size_t kMostJoined = 64;
 constexpr int kMostChannels = 16384;
 constexpr int kDeepestJson = 32;
 
@@ -213,6 +214,7 @@ class Reader {
                         node.op == Op::kMultiply || node.op == Op::kMaxPool;
     require(clamps || fused == "NONE", "it cannot have an activation");
     clamp_to_activation(fused, output_of(node));
+    for (FilterChannel& channel : node.channels) channel.rectified = output_of(node).low == channel.zero_point;
     require(std::count(node.inputs.begin(), node.inputs.end(), node.output) == 0, "it reads its own output");
     graph_.nodes.push_back(std::move(node));
   }
@@ -353,12 +355,12 @@ class Reader {
 
   void read_concatenation(const Json& described, Node& node) {
     require(described.at("axis") == 3 || described.at("axis") == -1, "it must join channels");
+    require(described.at("inputs").size() <= kMostJoined, "it joins more than 64 tensors");
     node.inputs.clear();
     int channels = 0;
     for (const Json& index : described.at("inputs")) {
       node.inputs.push_back(activation(index));
       channels += graph_.tensors[node.inputs.back()].channels;
-      if (channels > kMostChannels) break;
     }
     require(channels == output_of(node).channels, "its inputs' channels do not add up to its output's");
     inherit_range(node);

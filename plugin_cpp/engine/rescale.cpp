@@ -29,6 +29,14 @@ std::int64_t sum_at_zero(WeightSums sums, const Tensor& input) {
   return (sums.positive + sums.negative) * input.zero_point;
 }
 
+/// The output for a sum of zero, before the bias. TFLite's reference kernels round twice, which leans
+/// their results away from zero; where no result is negative, leaning with them costs nothing.
+double output_offset(const FilterChannel& channel) {
+  int exponent = 0;
+  std::frexp(channel.multiplier, &exponent);
+  return channel.zero_point + (channel.rectified && exponent < 0 ? std::ldexp(0.5, exponent) : 0);
+}
+
 }  // namespace
 
 WeightSums sum_weights(const std::int8_t* weights, int count) {
@@ -44,7 +52,7 @@ WeightSums sum_weights(const std::int8_t* weights, int count) {
 bool try_narrow(const FilterChannel& channel, WeightSums sums, const Tensor& input, int lane, Rescale& rescale) {
   const double multiplier = std::round(std::ldexp(channel.multiplier, kMultiplierBits + kFractionBits));
   const double offset =
-      std::round((channel.bias * channel.multiplier + channel.zero_point) * kFraction -
+      std::round((channel.bias * channel.multiplier + output_offset(channel)) * kFraction -
                  std::ldexp(static_cast<double>(sum_at_zero(sums, input)) * multiplier, -kMultiplierBits));
   if (!sum_fits<std::int16_t>(sums, input, 0) || !fits<std::int16_t>(multiplier) || !fits<std::int16_t>(offset))
     return false;
@@ -62,12 +70,12 @@ void set_wide(const FilterChannel& channel, WeightSums sums, const Tensor& input
   const double multiplier = std::round(std::ldexp(channel.multiplier, kMultiplierBits + kFractionBits - shift));
   const std::int64_t rounding = shift < 0 ? std::int64_t{1} << (-shift - 1) : 0;
   const std::int64_t bias = channel.bias - sum_at_zero(sums, input) + rounding;
-  if (!sum_fits<std::int32_t>(sums, input, bias))
+  if (!sum_fits<std::int32_t>(sums, input, 0) || !sum_fits<std::int32_t>(sums, input, bias))
     throw ModelError("The model cannot be used: a layer's sums could overflow 32 bits.");
   narrowing.bias[lane] = static_cast<std::int32_t>(bias);
   narrowing.shift[lane] = shift;
   rescale.multiplier[lane] = static_cast<std::int16_t>(std::min<double>(multiplier, INT16_MAX));
-  rescale.offset[lane] = static_cast<std::int16_t>(channel.zero_point * kFraction);
+  rescale.offset[lane] = static_cast<std::int16_t>(std::floor(output_offset(channel) * kFraction));
 }
 
 }  // namespace thermocount::engine
