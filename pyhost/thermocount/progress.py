@@ -11,7 +11,8 @@ _LOG_INTERVAL_S = 15
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    # One write, so that lines from several threads stay whole.
+    print(f"{message}\n", end="", file=sys.stderr, flush=True)
 
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:

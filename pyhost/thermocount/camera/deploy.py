@@ -15,6 +15,7 @@ from thermocount.camera.report import Report, is_counting, why_not_counting
 from thermocount.camera.settings import Settings
 from thermocount.camera.vapix import Application, Camera, PluginSilentError
 from thermocount.errors import UserError
+from thermocount.progress import say
 
 _POLL_S = 0.5
 _BROKER_PATIENCE_S = 10
@@ -44,6 +45,7 @@ class Deployment:
         eap, version = self._options.packages.choose(device)
         before = self._camera.application()
         backup = self._back_up(before)
+        say(f"{self._report.host}: installing {eap.name}, which can take a few minutes")
         try:
             self._install(eap, version, before)
             self._report.version = version

@@ -93,14 +93,14 @@ class Camera:
         text = self._cgi("GET", "admin/systemlog.cgi", params={} if whole_system else {"appname": APP_NAME})
         return [line for line in text.splitlines() if line.strip() and not line.startswith("----- ")]
 
-    def plugin(self, method: str, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+    def plugin(self, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
         """A call under the plugin's api/, such as GET viewer/status."""
         status, text = self._connection.request(method, f"/local/{APP_NAME}/api/{path}", json=body)
         if status in (httpx.codes.NOT_FOUND, httpx.codes.BAD_GATEWAY, httpx.codes.SERVICE_UNAVAILABLE):
             raise PluginSilentError("ThermoCount does not answer. Run logs to see why.")
         try:
-            reply = dict(json.loads(text))
-        except (ValueError, TypeError) as error:
+            reply = json.loads(text)
+        except ValueError as error:
             _check(path, status)
             raise _strange(path, text) from error
         if not httpx.codes.is_success(status):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from thermocount.errors import UserError
 from thermocount.model.description import model_json
-from thermocount.model.runtimes import read_model
+from thermocount.model.runtimes import load_graph, read_model
 from thermocount.paths import SHIPPED_MODEL, SOURCES
 from thermocount.plugin import eap
 from thermocount.plugin.build import build
@@ -53,6 +53,7 @@ def package(
 
 
 def _model_files(model: Path) -> dict[str, bytes]:
+    load_graph(model)
     content = read_model(model)
     return {"model/detector.tflite": content, "model/model.json": model_json(content, str(model)).encode()}
 
