@@ -6,11 +6,12 @@ namespace thermocount::analytics {
 namespace {
 
 constexpr float kLeastMarginPx = 4;
-constexpr float kMarginInHeights = 0.06F;
+constexpr float kLeastRunPx = 8;
 
 }  // namespace
 
-LineCounter::LineCounter(const Line& line, Size picture) : from_(to_pixels(line.from, picture)) {
+LineCounter::LineCounter(const Line& line, Size picture, const TrackerTuning& tuning)
+    : from_(to_pixels(line.from, picture)), margin_(tuning.line_margin), run_(tuning.line_run) {
   const Point span = to_pixels(line.to, picture) - from_;
   length_ = std::hypot(span.x, span.y);
   along_ = span * (1 / length_);
@@ -35,8 +36,8 @@ std::optional<Passage> LineCounter::update(int id, CaptureTime now, Point feet, 
   walker.last_time = now;
   walker.depth = std::max(walker.depth, distance);
 
-  const float margin = std::max(kLeastMarginPx, kMarginInHeights * body_height);
-  if (-distance < margin || walker.depth - distance < 2 * margin) return std::nullopt;
+  if (-distance < std::max(kLeastMarginPx, margin_ * body_height)) return std::nullopt;
+  if (walker.depth - distance < std::max(kLeastRunPx, run_ * body_height)) return std::nullopt;
   walker.side = -walker.side;
   walker.depth = -distance;
   if (!walker.through) return std::nullopt;

@@ -6,6 +6,7 @@
 
 #include "analytics/places.h"
 #include "analytics/time.h"
+#include "analytics/tuning.h"
 
 namespace thermocount::analytics {
 
@@ -16,11 +17,11 @@ struct Passage {
   CaptureTime time;  ///< When the feet were on the line.
 };
 
-/// Finds who crosses one line. A side changes only once the feet are a margin past the line and two
-/// margins from where they came, so neither waiting on it nor a swaying pole counts.
+/// Finds who crosses one line. A side changes only once the feet are well past the line and well
+/// away from where they came, so neither waiting on it nor a swaying pole counts.
 class LineCounter {
  public:
-  LineCounter(const Line& line, Size picture);
+  LineCounter(const Line& line, Size picture, const TrackerTuning& tuning = {});
 
   std::optional<Passage> update(int id, CaptureTime now, Point feet, float body_height);
   void forget(int id) { walkers_.erase(id); }
@@ -38,6 +39,8 @@ class LineCounter {
   Point from_;
   Point along_;
   float length_;
+  float margin_;
+  float run_;
   std::unordered_map<int, Walker> walkers_;
 };
 

@@ -7,34 +7,10 @@
 #include "analytics/motion.h"
 #include "analytics/places.h"
 #include "analytics/time.h"
+#include "analytics/tuning.h"
 #include "vision/grid.h"
 
 namespace thermocount::analytics {
-
-/// Lengths are in body sizes and times in seconds, so one set suits every view and frame rate.
-/// bench/tracking searches for these values.
-struct TrackerTuning {
-  float position_noise = 0.03F;
-  float vertical_noise = 0.04F;
-  float width_noise = 0.12F;
-  float height_noise = 0.05F;
-  float weak_noise = 2;         ///< How much noisier a box of no confidence is than a certain one.
-  float start_speed = 0.6F;     ///< The spread of a newcomer's velocity.
-  float wander = 0.15F;         ///< The spread that a velocity gains in a second,
-  float brisk_wander = 0.2F;    ///< and more, as a share of the speed.
-  float vertical_share = 0.6F;  ///< Of both, for movement up and down the picture.
-  float width_drift = 0.12F;
-  float height_drift = 0.06F;
-  float tail = 5;             ///< Degrees of freedom of the errors; fewer forgive more.
-  float match_gain = 9;       ///< The log odds of a perfect match against a newcomer,
-  float weak_match_gain = 4;  ///< and against a false box.
-  float missed_cost = 1;
-  float newcomer_cost = 1;
-  float confidence_cost = 2;  ///< For a confidence unlike the track's last.
-  float start_margin = 0.2F;  ///< How far from the threshold towards 1 a box shows a track at once.
-  float lost_s = 3;           ///< How long a track outlives its last box,
-  float coast_s = 0.3F;       ///< and how long it is still shown.
-};
 
 /// Boxes down to this share of the confidence threshold may continue a track.
 inline constexpr float kWeakShare = 0.3F;
@@ -70,6 +46,7 @@ class Tracker {
   void expire(CaptureTime now);
   void end_all();
 
+  const TrackerTuning& tuning() const { return tuning_; }
   const std::vector<Track>& tracks() const { return tracks_; }
   /// The ids that the last call ended.
   const std::vector<int>& ended() const { return ended_; }

@@ -1,9 +1,11 @@
 #include <map>
 #include <numeric>
 
+#include "analytics/frame_rate.h"
 #include "bindings/arrays.h"
 #include "pipeline/messages.h"
 #include "pipeline/pipeline.h"
+#include "pipeline/site_value.h"
 
 namespace thermocount::bindings {
 namespace {
@@ -44,7 +46,8 @@ const std::map<std::string, float TrackerTuning::*>& tuning_fields() {
       FIELD(weak_noise),      FIELD(start_speed),     FIELD(wander),       FIELD(brisk_wander),
       FIELD(vertical_share),  FIELD(width_drift),     FIELD(height_drift), FIELD(tail),
       FIELD(match_gain),      FIELD(weak_match_gain), FIELD(missed_cost),  FIELD(newcomer_cost),
-      FIELD(confidence_cost), FIELD(start_margin),    FIELD(lost_s),       FIELD(coast_s)};
+      FIELD(confidence_cost), FIELD(start_margin),    FIELD(lost_s),       FIELD(coast_s),
+      FIELD(line_margin),     FIELD(line_run)};
 #undef FIELD
   return fields;
 }
@@ -61,6 +64,8 @@ void bind_settings(py::module_& module) {
       .def(py::init([](const std::string& text) { return pipeline::parse_site(text); }), "text"_a = "{}")
       .def_readwrite("confidence", &Site::confidence)
       .def("to_json", [](const Site& site) { return to_json(site); });
+  module.def(
+      "plain_json", [](const std::string& text) { return pipeline::SiteValue::parse(text).plain_json(); }, "text"_a);
   module.attr("MAX_SITE_BYTES") = pipeline::kMaxSiteBytes;
 
   py::class_<ModelRecord>(module, "ModelRecord")
@@ -110,6 +115,10 @@ void bind_stages(py::module_& module) {
 }
 
 void bind_events(py::module_& module) {
+  std::map<std::string, std::string> texts;
+  for (const auto& [code, text] : pipeline::warnings({true, true, true, true, true, true})) texts[code] = text;
+  module.attr("WARNINGS") = texts;
+
   py::class_<pipeline::Window>(module, "Window")
       .def("__add__", [](pipeline::Window window, const pipeline::Window& other) { return window += other; })
       .def("to_json", [](const pipeline::Window& window) { return pipeline::to_json(window); });
@@ -133,10 +142,10 @@ void bind_events(py::module_& module) {
       .def_readonly("window", &Events::window)
       .def_property_readonly("warnings",
                              [](const Events& events) {
-                               std::vector<std::string> texts;
+                               std::vector<std::string> codes;
                                for (const auto& warning : warnings(events.frame.health))
-                                 texts.emplace_back(warning.text);
-                               return texts;
+                                 codes.emplace_back(warning.code);
+                               return codes;
                              })
       .def(
           "frame_json",
@@ -159,6 +168,7 @@ py::array_t<double> shown_tracks(const Scene& scene) {
 }
 
 void bind_scene(py::module_& module) {
+  module.attr("LEAST_TRACKING_FPS") = analytics::kLeastTrackingFps;
   module.def("tracker_tuning", [] {
     const TrackerTuning defaults;
     Tuning values;

@@ -124,7 +124,7 @@ std::vector<Warning> warnings(const Health& health) {
   add(health.colour_palette, "colour_palette",
       "The picture is in colour, so counts may be wrong. Choose the white-hot palette on the camera.");
   add(health.view_shifted, "view_shifted",
-      "The view has shifted since the lines and zones were drawn. Check them, and save again.");
+      "The view has shifted since the lines and zones were drawn. Check them on the page.");
   add(health.people_too_small, "people_too_small",
       "Most people are under 12 pixels tall, so some will be missed. Aim closer or use a longer lens.");
   add(health.too_slow_to_track, "too_slow_to_track",

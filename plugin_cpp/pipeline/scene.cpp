@@ -77,7 +77,7 @@ struct Scene::Parts {
       const auto kept = find_place(old.lines, [&](const analytics::Line& other) {
         return other.name == line.name && other.from == line.from && other.to == line.to;
       });
-      lines.push_back(kept ? std::move(old_lines[*kept]) : analytics::LineCounter(line, size));
+      lines.push_back(kept ? std::move(old_lines[*kept]) : analytics::LineCounter(line, size, tracker.tuning()));
     }
     auto old_zones = std::exchange(zones, {});
     for (const auto& area : site.zones) {

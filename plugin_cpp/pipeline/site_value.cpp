@@ -107,6 +107,8 @@ SiteValue SiteValue::parse(std::string_view text) {
   return {std::make_shared<const json>(json::parse(text, nullptr, true, /*ignore_comments=*/true)), ""};
 }
 
+std::string SiteValue::plain_json() const { return json_->dump(); }
+
 void SiteValue::refuse(const std::string& fault) const {
   throw SiteError((path_.empty() ? "The site file" : path_) + " " + fault);
 }

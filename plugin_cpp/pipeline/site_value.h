@@ -29,6 +29,9 @@ class SiteValue {
   bool flag() const;
   std::string text(size_t most_bytes) const;
 
+  /// As it was typed, but without comments.
+  std::string plain_json() const;
+
   [[noreturn]] void refuse(const std::string& fault) const;
 
  private:

@@ -13,12 +13,18 @@ Output: TypeAlias = tuple[NDArray[np.int8] | NDArray[np.float32], float, int]
 """A tensor of [1,] height, width, channels, with its scale and zero point (unused for floats)."""
 
 MAX_SITE_BYTES: int
+LEAST_TRACKING_FPS: float
+WARNINGS: dict[str, str]
+"""Each code of a message's "warnings", in plain words."""
 
 class Site:
     confidence: float | None
     def __init__(self, text: str | bytes = "{}") -> None: ...
     def to_json(self) -> str:
         """Every key, and no password."""
+
+def plain_json(text: str | bytes) -> str:
+    """A site file with only the keys that it names, passwords included, and no comments."""
 
 class ModelRecord:
     def __init__(self, text: str) -> None: ...
@@ -50,9 +56,7 @@ def prepare(picture: Grey, model: ModelRecord, site: Site | None = None) -> tupl
 def correct(picture: Grey, site: Site) -> Grey:
     """Straightened and turned as on the camera, at full size."""
 
-def decode(
-    outputs: Sequence[Output], model: ModelRecord, layout: Layout, min_confidence: float
-) -> Rows:
+def decode(outputs: Sequence[Output], model: ModelRecord, layout: Layout, min_confidence: float) -> Rows:
     """Boxes of all classes, best first, in pixels of the corrected picture."""
 
 class Window:
@@ -81,8 +85,7 @@ class Events:
     def window(self) -> Window | None:
         """One that closed just before this frame."""
     @property
-    def warnings(self) -> list[str]:
-        """What is wrong with the picture, in plain words."""
+    def warnings(self) -> list[str]: ...
     def frame_json(self, extime_s: float = 0, source: str = "") -> str: ...
 
 def tracker_tuning() -> dict[str, float]:
@@ -91,7 +94,9 @@ def tracker_tuning() -> dict[str, float]:
 class Scene:
     """Tracks, lines, zones and windows, for one thread at a time. Times are seconds since 1970."""
 
-    def __init__(self, site: Site, classes: Sequence[str], confidence: float, tuning: Mapping[str, float] = {}) -> None: ...
+    def __init__(
+        self, site: Site, classes: Sequence[str], confidence: float, tuning: Mapping[str, float] = {}
+    ) -> None: ...
     def update(self, time_s: float, size: tuple[int, int], boxes: NDArray[np.floating]) -> Events: ...
     def tick(self, time_s: float) -> Window | None: ...
     def finish(self, time_s: float) -> list[Window]: ...

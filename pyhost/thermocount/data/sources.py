@@ -107,7 +107,9 @@ class Video:
             with path.open("rb") as file, av.open(file) as container:
                 stream = container.streams.video[0]
                 self._own_fps = float(stream.average_rate or stream.guessed_rate or 25)
-                self._duration_s = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0
+                self._duration_s = (
+                    float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0
+                )
                 if not stream.width or stream.codec_context.name == "ansi":  # FFmpeg renders text files.
                     raise IndexError
         except (av.FFmpegError, IndexError) as error:

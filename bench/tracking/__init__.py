@@ -1,0 +1,1 @@
+"""Our tracker and line counter beside the best-known open ones. Run `python -m bench.tracking --help`."""

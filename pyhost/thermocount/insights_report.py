@@ -1,0 +1,152 @@
+"""One self-contained HTML page: where people stood and walked, and how many, over time."""
+
+import base64
+import functools
+import io
+import json
+import operator
+from datetime import UTC, datetime
+from html import escape
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from thermocount import _core
+from thermocount.insights import Notes
+
+_STYLE = """
+body{font:16px/1.45 system-ui,sans-serif;margin:2rem auto;max-width:70rem;padding:0 1rem;color:#1c2430}
+h1{margin-bottom:0;overflow-wrap:anywhere}h2{font-size:1.1rem}img{width:100%}
+.figures,.pair{display:grid;gap:1rem;grid-template-columns:repeat(auto-fit,minmax(9rem,1fr))}
+.pair{grid-template-columns:repeat(auto-fit,minmax(18rem,1fr))}
+.figures div{background:#eef2f6;border-radius:.5rem;padding:.7rem}.figures b{display:block;font-size:1.5rem}
+.wide{overflow-x:auto}table{border-collapse:collapse;white-space:nowrap}
+td,th{padding:.3rem .8rem;border-bottom:1px solid #d5dbe3;text-align:right}
+td:first-child,th:first-child{text-align:left}
+"""
+_DAY_S = 86400
+
+
+def report_page(source: str, site: _core.Site, windows: list[_core.Window], notes: Notes) -> str:
+    settings = json.loads(site.to_json())
+    total = json.loads(functools.reduce(operator.add, windows).to_json())
+    with matplotlib.rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
+        heat, paths, counts = _heat(total, settings, notes), _paths(settings, notes), _counts(notes)
+    figures = {
+        "people on average": _shown(total["people"]["mean"]),
+        "people at the peak": _shown(total["people"]["max"]),
+        "walking speed": _shown(total["speed_mps"], " m/s", 2),
+        "time in view": _shown(total["dwell_s"], " s"),
+        f"keep {settings['distancing_m']:g} m apart": _shown(total["distancing_pct"], "%"),
+    }
+    lines = [[name, line["left"], line["right"]] for name, line in total["lines"].items()]
+    zones = [
+        [name, zone["mean"], zone["max"], zone["visits"], zone["dwell_s"]] for name, zone in total["zones"].items()
+    ]
+    reasons = [total["reason"]] if total["reason"] else [] if settings["ground"] else ['the site file has no "ground"']
+    title = escape(settings["name"] or source)
+    return f"""<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>
+<meta name="viewport" content="width=device-width,initial-scale=1"><style>{_STYLE}</style>
+<h1>{title}</h1><p>{escape(source)}{"".join(f". A dash is a figure that cannot be known: {escape(r)}." for r in reasons)}</p>
+<div class="figures">{"".join(f"<div><b>{value}</b>{name}</div>" for name, value in figures.items())}</div>
+<div class="pair"><div><h2>Where people stood</h2>{heat}</div><div><h2>Paths</h2>{paths}</div></div>
+<h2>Counts over time</h2>{counts}
+{_table("Lines", ["Line", "Left", "Right"], lines)}
+{_table("Zones", ["Zone", "Mean people", "Peak", "Visits", "Mean stay (s)"], zones)}
+{_window_table([json.loads(window.to_json()) for window in windows])}</html>
+"""
+
+
+def _window_table(windows: list[dict[str, Any]]) -> str:
+    heads = ["From (UTC)", "Coverage (%)", "Mean people", "Peak"]
+    heads += [f"{name} {way}" for name in windows[0]["lines"] for way in ("left", "right")]
+    rows = [
+        [window["from"], 100 * window["coverage"], window["people"]["mean"], window["people"]["max"]]
+        + [line[way] for line in window["lines"].values() for way in ("left", "right")]
+        for window in windows
+    ]
+    return _table("Windows", heads, rows)
+
+
+def _shown(value: str | float | None, unit: str = "", decimals: int = 1) -> str:
+    if value is None:
+        return "&ndash;"
+    return f"{value:.{decimals}f}{unit}" if isinstance(value, float) else escape(f"{value}{unit}")
+
+
+def _table(title: str, heads: list[str], rows: list[list[Any]]) -> str:
+    head = "".join(f"<th>{escape(name)}" for name in heads)
+    body = "".join("<tr>" + "".join(f"<td>{_shown(value)}" for value in row) for row in rows)
+    return f'<h2>{title}</h2><div class="wide"><table><tr>{head}{body}</table></div>' if rows else ""
+
+
+def _scene(settings: dict[str, Any], notes: Notes) -> tuple[Figure, Axes]:
+    width, height = notes.size
+    figure = Figure(figsize=(6, 6 * min(height / width, 2) + 0.7), layout="constrained")
+    axes = figure.subplots()
+    backdrop = notes.backdrop()
+    axes.imshow([[40]] if backdrop is None else backdrop, "gray", vmin=0, vmax=255, extent=(0, width, height, 0))
+    shapes = [(zone["name"], [*zone["polygon"], zone["polygon"][0]], "cyan") for zone in settings["zones"]]
+    for name, corners, colour in shapes + [
+        (line["name"], [line["from"], line["to"]], "gold") for line in settings["lines"]
+    ]:
+        points = np.multiply(corners, notes.size)
+        axes.plot(*points.T, color=colour, linewidth=1.2, scalex=False, scaley=False)
+        label = {"facecolor": "black", "alpha": 0.6, "linewidth": 0, "pad": 2}
+        axes.text(points[0, 0] + 3, points[0, 1] + 3, name, color=colour, va="top", bbox=label, clip_on=True)
+    axes.set_axis_off()
+    return figure, axes
+
+
+def _heat(total: dict[str, Any], settings: dict[str, Any], notes: Notes) -> str:
+    figure, axes = _scene(settings, notes)
+    heat = np.ma.masked_equal(np.array(total["heatmap"] or [[0]], float), 0)
+    cells = axes.imshow(heat, "plasma", alpha=0.7, vmin=0, extent=(0, notes.size[0], notes.size[1], 0))
+    figure.colorbar(cells, location="bottom", label="person-seconds", aspect=40, pad=0.02)
+    return _image(figure, "Heat map over the scene")
+
+
+def _paths(settings: dict[str, Any], notes: Notes) -> str:
+    figure, axes = _scene(settings, notes)
+    paths = [path for path in notes.paths.values() if len(path) > 2]
+    for way, colour, sign in (("leftwards", "#ff8a3d", -1), ("rightwards", "#4cc2ff", 1)):
+        chosen = [path for path in paths if (1 if path[-1][0] >= path[0][0] else -1) == sign]
+        axes.add_collection(LineCollection(chosen, colors=colour, linewidths=1, alpha=0.8, label=way), autolim=False)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return _image(figure, "Paths over the scene")
+
+
+def _counts(notes: Notes) -> str:
+    """A recording with no date is timed from its start."""
+    first_s, last_s = notes.counts[0][0], notes.counts[-1][0]
+    dated = first_s >= _DAY_S
+
+    def on_axis(times_s: list[float]) -> list[Any]:
+        return [datetime.fromtimestamp(time_s, UTC) for time_s in times_s] if dated else times_s
+
+    figure = Figure(figsize=(11, 5 if notes.crossings else 2.8), layout="constrained")
+    people, *crossed = figure.subplots(2 if notes.crossings else 1, sharex=True, squeeze=False)[:, 0]
+    times_s, counts = zip(*notes.counts, strict=True)
+    people.step(on_axis(list(times_s)), np.array(counts, float), where="post", color="#1c2430", linewidth=1)
+    people.set(ylabel="people in view", ylim=(0, None))
+    for axes in crossed:
+        for (line, direction), crossings in sorted(notes.crossings.items()):
+            steps = on_axis([first_s, *sorted(crossings), max(last_s, *crossings)])
+            axes.step(steps, [*range(len(crossings) + 1), len(crossings)], where="post", label=f"{direction}: {line}")
+        axes.set(ylabel="crossings so far", ylim=(0, None))
+        axes.legend(frameon=False, loc="upper left", ncols=4)
+    for axes in figure.axes:
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    figure.axes[-1].set_xlabel("UTC" if dated else "seconds")
+    return _image(figure, "People and crossings over time")
+
+
+def _image(figure: Figure, description: str) -> str:
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=130)
+    return f'<img alt="{description}" src="data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}">'
