@@ -1,7 +1,6 @@
 #include "bench/crowd.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
 #include <random>
@@ -21,6 +20,26 @@ std::int8_t stored(float real, const engine::TensorView& tensor) {
 
 std::int8_t* cell_at(const engine::TensorView& tensor, int x, int y) {
   return tensor.data + static_cast<std::ptrdiff_t>(y * tensor.width + x) * tensor.channels;
+}
+
+/// The channels of a cell that describe a box; `shift` leads from the cell's middle to the box's. Both are in cells.
+std::vector<float> box_channels(const vision::Head& head, vision::Point shift, vision::Point size) {
+  const auto logit = [](float share) { return std::log(share / (1 - share)); };
+  if (head.type == vision::HeadType::kCentre) return {shift.x, shift.y, std::log(size.x), std::log(size.y)};
+  if (head.type == vision::HeadType::kAnchor) {
+    const auto scaled = [&](float cells, float anchor) {
+      return logit(std::sqrt(cells * static_cast<float>(head.stride) / anchor) / 2);
+    };
+    return {logit((shift.x + 1) / 2), logit((shift.y + 1) / 2), scaled(size.x, head.anchor.x),
+            scaled(size.y, head.anchor.y)};
+  }
+  std::vector<float> bins;
+  for (const float side : {size.x / 2 - shift.x, size.y / 2 - shift.y, size.x / 2 + shift.x, size.y / 2 + shift.y}) {
+    for (int bin = 0; bin < vision::kDistanceBins; ++bin) {
+      bins.push_back(std::log(std::max(1 - std::abs(side - static_cast<float>(bin)), 1e-4F)));
+    }
+  }
+  return bins;
 }
 
 }  // namespace
@@ -46,25 +65,27 @@ void Crowd::clear(const engine::TensorView& scores) {
   std::fill_n(scores.data, scores.size(), stored(kBackgroundLogit, scores));
 }
 
-void Crowd::draw(int frame, int stride, int class_index, const engine::TensorView& scores,
+void Crowd::draw(int frame, const vision::Head& head, int class_index, const engine::TensorView& scores,
                  const engine::TensorView& boxes) const {
-  const auto cell_px = static_cast<float>(stride);
-  const float log_width = std::log(kBoxInPitches.x * pitch_.x / cell_px);
-  const float log_height = std::log(kBoxInPitches.y * pitch_.y / cell_px);
+  const auto cell_px = static_cast<float>(head.stride);
+  const vision::Point size{kBoxInPitches.x * pitch_.x / cell_px, kBoxInPitches.y * pitch_.y / cell_px};
+  // Only a centre head tells a peak from its shoulder; in the others each cell is a box of its own.
+  const int shoulder = head.type == vision::HeadType::kCentre ? 1 : 0;
   for (const Person& person : people_) {
     const float walked = person.start.x + person.step_px * static_cast<float>(frame);
     const float x = (walked - width_px_ * std::floor(walked / width_px_)) / cell_px;
     const float y = person.start.y / cell_px;
     const int column = std::min(static_cast<int>(x), scores.width - 1);
     const int row = static_cast<int>(y);
-    for (int v = std::max(row - 1, 0); v <= std::min(row + 1, scores.height - 1); ++v) {
-      for (int u = std::max(column - 1, 0); u <= std::min(column + 1, scores.width - 1); ++u) {
+    for (int v = std::max(row - shoulder, 0); v <= std::min(row + shoulder, scores.height - 1); ++v) {
+      for (int u = std::max(column - shoulder, 0); u <= std::min(column + shoulder, scores.width - 1); ++u) {
         std::int8_t& score = cell_at(scores, u, v)[class_index];
         score = std::max(score, stored(person.logit - (u == column && v == row ? 0 : kShoulderDrop), scores));
       }
     }
-    const std::array box{x - static_cast<float>(column) - 0.5F, y - static_cast<float>(row) - 0.5F, log_width,
-                         log_height};
+    if (head.type == vision::HeadType::kAnchor) cell_at(scores, column, row)[scores.channels - 1] = INT8_MAX;
+    const vision::Point shift{x - static_cast<float>(column) - 0.5F, y - static_cast<float>(row) - 0.5F};
+    const std::vector<float> box = box_channels(head, shift, size);
     std::transform(box.begin(), box.end(), cell_at(boxes, column, row),
                    [&](float real) { return stored(real, boxes); });
   }

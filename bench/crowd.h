@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "engine/network.h"
-#include "vision/geometry.h"
+#include "vision/decode.h"
 
 namespace thermocount::bench {
 
@@ -23,8 +23,8 @@ class Crowd {
   /// Makes a head's scores show nobody.
   static void clear(const engine::TensorView& scores);
 
-  /// Adds everyone, as they stand in that frame, to a head whose cells are `stride` pixels apart.
-  void draw(int frame, int stride, int class_index, const engine::TensorView& scores,
+  /// Adds everyone, as they stand in that frame, to the tensors of one head.
+  void draw(int frame, const vision::Head& head, int class_index, const engine::TensorView& scores,
             const engine::TensorView& boxes) const;
 
  private:

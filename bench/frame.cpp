@@ -17,6 +17,7 @@ namespace {
 constexpr int kWarmUpFrames = 8;
 /// Over a second, so that work done once a second is in the mean.
 constexpr int kCountedFrames = 9;
+constexpr float kCrowdScale = 1.F / 16;
 constexpr std::chrono::microseconds kFrameSpacing{120'000};
 constexpr std::chrono::seconds kStartUtc{1'800'000'000};
 
@@ -55,7 +56,10 @@ class FrameBench {
         network_(model_, layout_.input.width, layout_.input.height),
         footage_(size) {
     for (const std::string& name : record_.outputs) {
-      const engine::TensorView& output = network_.output(name);
+      engine::TensorView& output = drawn_.emplace_back(network_.output(name));
+      // The crowd has its own scale, so that a model's calibration cannot clip it.
+      output.scale = kCrowdScale;
+      output.zero_point = 0;
       outputs_.push_back({output.data, nullptr, output.height, output.width, output.channels, output.channels,
                           output.width * output.channels, output.scale, output.zero_point});
     }
@@ -93,10 +97,9 @@ class FrameBench {
 
  private:
   void replace_outputs(const Crowd& crowd, int frame) {
-    const std::vector<std::string>& names = record_.outputs;
-    for (std::size_t scores = 0; scores < names.size(); scores += 2) Crowd::clear(network_.output(names[scores]));
+    for (std::size_t scores = 0; scores < drawn_.size(); scores += 2) Crowd::clear(drawn_[scores]);
     const int person = record_.class_indices({"person"}).front();
-    crowd.draw(frame, record_.strides.front(), person, network_.output(names[0]), network_.output(names[1]));
+    crowd.draw(frame, record_.levels.front(), person, drawn_[0], drawn_[1]);
   }
 
   void serialize(const pipeline::Events& events) {
@@ -110,6 +113,7 @@ class FrameBench {
   vision::Layout layout_;
   engine::Network network_;
   Footage footage_;
+  std::vector<engine::TensorView> drawn_;
   std::vector<vision::Tensor> outputs_;
   std::string message_;
 };

@@ -19,6 +19,21 @@ int whole(const nlohmann::json& object, const char* key, int least, int most) {
   return static_cast<int>(value);
 }
 
+vision::Head read_head(const nlohmann::json& entry) {
+  vision::Head head;
+  head.stride = whole(entry, "stride", 1, 256);
+  const nlohmann::json& type = entry.at("type");
+  if (type == "distances") {
+    head.type = vision::HeadType::kDistances;
+  } else if (type == "anchor") {
+    head.type = vision::HeadType::kAnchor;
+    head.anchor = {entry.at("anchor").at(0).get<float>(), entry.at("anchor").at(1).get<float>()};
+  } else {
+    require(type == "centre", "has a kind of head that this release cannot decode");
+  }
+  return head;
+}
+
 ModelRecord read(const nlohmann::json& root) {
   require(root.at("version") == kVersion, "is of a later release. Update ThermoCount");
   ModelRecord record;
@@ -30,12 +45,11 @@ ModelRecord read(const nlohmann::json& root) {
   require(confidence > 0 && confidence < 1, "has an impossible confidence");
   record.confidence = static_cast<float>(confidence);
   for (const auto& head : root.at("heads")) {
-    require(head.at("type") == "centre", "has a kind of head that this release cannot decode");
-    record.strides.push_back(whole(head, "stride", 1, 256));
+    record.levels.push_back(read_head(head));
     record.outputs.push_back(head.at("scores").get<std::string>());
     record.outputs.push_back(head.at("boxes").get<std::string>());
   }
-  require(!record.strides.empty() && !record.classes.empty(), "lists no head or no class");
+  require(!record.levels.empty() && !record.classes.empty(), "lists no head or no class");
   record.class_indices(record.reported);
   return record;
 }
@@ -45,10 +59,10 @@ ModelRecord read(const nlohmann::json& root) {
 std::vector<vision::Head> ModelRecord::heads(const std::vector<vision::Tensor>& tensors) const {
   require(tensors.size() == outputs.size(),
           "lists " + std::to_string(outputs.size()) + " outputs, not " + std::to_string(tensors.size()));
-  std::vector<vision::Head> found;
-  found.reserve(strides.size());
-  for (size_t i = 0; i < strides.size(); ++i) {
-    found.push_back({strides[i], tensors[2 * i], tensors[2 * i + 1]});
+  std::vector<vision::Head> found = levels;
+  for (size_t i = 0; i < found.size(); ++i) {
+    found[i].scores = tensors[2 * i];
+    found[i].boxes = tensors[2 * i + 1];
   }
   return found;
 }

@@ -14,7 +14,7 @@ struct ModelRecord {
   std::vector<std::string> reported;
   vision::InputRule input;
   float confidence = 0;
-  std::vector<int> strides;  ///< Of each head.
+  std::vector<vision::Head> levels;  ///< The heads, without their tensors.
   /// Tensor names in the order that `heads` takes: scores, then boxes, of each head in turn.
   std::vector<std::string> outputs;
 

@@ -1,5 +1,6 @@
 #include "vision/decode.h"
 
+#include <array>
 #include <cmath>
 #include <stdexcept>
 
@@ -9,6 +10,8 @@ namespace thermocount::vision {
 namespace {
 
 constexpr float kLargestLogSize = 8;  // Keeps a damaged model's boxes finite.
+
+float sigmoid(float logit) { return 1 / (1 + std::exp(-logit)); }
 
 float value_at(const Tensor& tensor, int x, int y, int channel) {
   const int at = y * tensor.row_stride + x * tensor.cell_stride + channel;
@@ -28,17 +31,63 @@ bool is_peak(const Value* cell, const Tensor& scores, int x, int y, Size cells) 
   return true;
 }
 
-Box box_at(const Head& head, int x, int y) {
-  const auto stride = static_cast<float>(head.stride);
-  const auto half = [&](int channel) {
-    return std::exp(std::min(value_at(head.boxes, x, y, channel), kLargestLogSize)) * stride * 0.5F;
-  };
-  const float centre_x = (static_cast<float>(x) + 0.5F + value_at(head.boxes, x, y, 0)) * stride;
-  const float centre_y = (static_cast<float>(y) + 0.5F + value_at(head.boxes, x, y, 1)) * stride;
-  const float half_width = half(2);
-  const float half_height = half(3);
-  return {centre_x - half_width, centre_y - half_height, centre_x + half_width, centre_y + half_height};
-}
+/// Reads the box that one cell of a head describes, in the input's pixels.
+class BoxReader {
+ public:
+  explicit BoxReader(const Head& head) : head_(head), stride_(static_cast<float>(head.stride)) {
+    if (head.type != HeadType::kDistances) return;
+    const float step = std::exp(-head.boxes.scale);
+    shares_[0] = 1;
+    for (size_t i = 1; i < shares_.size(); ++i) shares_[i] = shares_[i - 1] * step;
+  }
+
+  Box at(int x, int y) const {
+    const Point middle{(static_cast<float>(x) + 0.5F) * stride_, (static_cast<float>(y) + 0.5F) * stride_};
+    if (head_.type == HeadType::kDistances) {
+      return {middle.x - distance(x, y, 0), middle.y - distance(x, y, 1), middle.x + distance(x, y, 2),
+              middle.y + distance(x, y, 3)};
+    }
+    const auto shift = [&](int channel) {
+      const float value = value_at(head_.boxes, x, y, channel);
+      return (head_.type == HeadType::kAnchor ? 2 * sigmoid(value) - 1 : value) * stride_;
+    };
+    const auto half = [&](int channel, float anchor) {
+      const float value = value_at(head_.boxes, x, y, channel);
+      if (head_.type == HeadType::kCentre) return std::exp(std::min(value, kLargestLogSize)) * stride_ * 0.5F;
+      const float root = sigmoid(value);
+      return 2 * root * root * anchor;
+    };
+    const Point centre{middle.x + shift(0), middle.y + shift(1)};
+    const Point reach{half(2, head_.anchor.x), half(3, head_.anchor.y)};
+    return {centre.x - reach.x, centre.y - reach.y, centre.x + reach.x, centre.y + reach.y};
+  }
+
+ private:
+  float distance(int x, int y, int side) const {
+    const Tensor& boxes = head_.boxes;
+    const int first = y * boxes.row_stride + x * boxes.cell_stride + side * kDistanceBins;
+    if (boxes.real != nullptr) return mean_bin(boxes.real + first, [](float drop) { return std::exp(-drop); });
+    return mean_bin(boxes.quantized + first, [&](int drop) { return shares_[drop]; });
+  }
+
+  /// The mean of the bins' numbers under a softmax, in pixels.
+  template <typename Value, typename Share>
+  float mean_bin(const Value* bins, const Share& share_at) const {
+    const Value highest = *std::max_element(bins, bins + kDistanceBins);
+    float shares = 0;
+    float weighted = 0;
+    for (int bin = 0; bin < kDistanceBins; ++bin) {
+      const float share = share_at(highest - bins[bin]);
+      shares += share;
+      weighted += share * static_cast<float>(bin);
+    }
+    return weighted / shares * stride_;
+  }
+
+  const Head& head_;
+  float stride_;
+  std::array<float, 256> shares_{};  // exp(-real) for each number of int8 steps.
+};
 
 Box clipped(const Box& box, Size size) {
   return {std::max(box.left, 0.F), std::max(box.top, 0.F), std::min(box.right, static_cast<float>(size.width)),
@@ -47,21 +96,29 @@ Box clipped(const Box& box, Size size) {
 
 /// `least` is the threshold in the tensor's own units, so most cells cost one comparison.
 template <typename Value, typename Least>
-void find_peaks(const Value* data, Least least, const Head& head, const Layout& layout, int class_index,
-                std::vector<Detection>& found) {
+void find_boxes(const Value* data, Least least, float min_confidence, const Head& head, const Layout& layout,
+                int class_index, std::vector<Detection>& found) {
   const Tensor& scores = head.scores;
   const auto covering = [&](int pixels) { return (pixels + head.stride - 1) / head.stride; };
   // Cells that lie wholly in the padding hold nobody.
   const Size cells{std::min(scores.width, covering(layout.content.width)),
                    std::min(scores.height, covering(layout.content.height))};
   const int step = scores.cell_stride;
+  const BoxReader boxes(head);
+  // A confidence is at most its objectness, which rules out far more cells than the class does.
+  const bool has_objectness = head.type == HeadType::kAnchor;
+  const int channel = has_objectness ? scores.channels - 1 : class_index;
   for (int y = 0; y < cells.height; ++y) {
-    const Value* cell = data + static_cast<ptrdiff_t>(y) * scores.row_stride + class_index;
+    const Value* cell = data + static_cast<ptrdiff_t>(y) * scores.row_stride + channel;
     for (int x = 0; x < cells.width; ++x, cell += step) {
-      if (!(*cell >= least) || !is_peak(cell, scores, x, y, cells)) continue;
-      const Box box = clipped(layout.to_picture(box_at(head, x, y)), layout.picture);
+      if (!(*cell >= least) || (head.type == HeadType::kCentre && !is_peak(cell, scores, x, y, cells))) continue;
+      float confidence = sigmoid(value_at(scores, x, y, channel));
+      if (has_objectness) {
+        confidence *= sigmoid(value_at(scores, x, y, class_index));
+        if (!(confidence >= min_confidence)) continue;
+      }
+      const Box box = clipped(layout.to_picture(boxes.at(x, y)), layout.picture);
       if (!(box.width() > 0 && box.height() > 0)) continue;
-      const float confidence = 1 / (1 + std::exp(-value_at(scores, x, y, class_index)));
       found.push_back({box, confidence, class_index});
     }
   }
@@ -69,9 +126,11 @@ void find_peaks(const Value* data, Least least, const Head& head, const Layout& 
 
 void check(const Head& head, const std::vector<int>& classes) {
   const Tensor& scores = head.scores;
+  const int class_count = scores.channels - (head.type == HeadType::kAnchor ? 1 : 0);
+  const int box_channels = head.type == HeadType::kDistances ? 4 * kDistanceBins : 4;
   const bool has_classes =
-      std::all_of(classes.begin(), classes.end(), [&](int index) { return index >= 0 && index < scores.channels; });
-  if (head.stride < 1 || !has_classes || head.boxes.channels != 4 || !(scores.scale > 0) ||
+      std::all_of(classes.begin(), classes.end(), [&](int index) { return index >= 0 && index < class_count; });
+  if (head.stride < 1 || !has_classes || head.boxes.channels != box_channels || !(scores.scale > 0) ||
       head.boxes.width != scores.width || head.boxes.height != scores.height) {
     throw std::invalid_argument("The model's outputs do not fit the heads and classes it lists.");
   }
@@ -89,10 +148,11 @@ std::vector<Detection> decode(const std::vector<Head>& heads, const Layout& layo
     const Tensor& scores = head.scores;
     for (const int class_index : classes) {
       if (scores.real != nullptr) {
-        find_peaks(scores.real, least_logit, head, layout, class_index, found);
+        find_boxes(scores.real, least_logit, confidence, head, layout, class_index, found);
       } else {
         const float steps = std::clamp(std::ceil(least_logit / scores.scale), -512.F, 512.F);
-        find_peaks(scores.quantized, static_cast<int>(steps) + scores.zero_point, head, layout, class_index, found);
+        find_boxes(scores.quantized, static_cast<int>(steps) + scores.zero_point, confidence, head, layout, class_index,
+                   found);
       }
     }
   }

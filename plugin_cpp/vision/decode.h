@@ -20,14 +20,25 @@ struct Tensor {
   int zero_point = 0;
 };
 
-/// One output level of a centre-point detector.
-struct Head {
-  int stride = 0;
-  Tensor scores;  ///< A logit for each class.
-  Tensor boxes;   ///< dx, dy, log width and log height, in cells.
+inline constexpr int kDistanceBins = 16;
+
+/// How a head's channels describe a box; docs/models.md gives the formulas.
+enum class HeadType : uint8_t {
+  kCentre,     ///< Ours: dx, dy, log width and log height, in cells. Only local peaks count.
+  kDistances,  ///< Ultralytics': the distance to each side, as logits over 0 to 15 cells.
+  kAnchor,     ///< YOLOv5's: logits of a shift, and of a size relative to `anchor`.
 };
 
-/// Boxes of the listed classes at every local peak of at least `min_confidence`, best first, with
+/// One output level of a detector.
+struct Head {
+  int stride = 0;
+  Tensor scores;  ///< A logit for each class; for kAnchor, then one of objectness.
+  Tensor boxes;
+  HeadType type = HeadType::kCentre;
+  Point anchor{};  ///< Width and height, in the input's pixels.
+};
+
+/// Boxes of the listed classes that have at least `min_confidence`, best first, with
 /// doubles suppressed, clipped to the corrected picture and in its pixels. There is no cap on their
 /// number. Throws std::invalid_argument if the tensors do not fit together.
 std::vector<Detection> decode(const std::vector<Head>& heads, const Layout& layout, const std::vector<int>& classes,
