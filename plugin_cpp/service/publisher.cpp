@@ -98,7 +98,10 @@ class Publisher::Session {
     for (const auto& [topic, payload] : sensors_) {
       if (sensors.count(topic) == 0) client_.publish({topic, "", Delivery::kRetained});
     }
-    for (const auto& [topic, payload] : sensors) client_.publish({topic, payload, Delivery::kRetained});
+    for (const auto& [topic, payload] : sensors) {
+      const auto known = sensors_.find(topic);
+      if (known == sensors_.end() || known->second != payload) client_.publish({topic, payload, Delivery::kRetained});
+    }
     // The broker answers with what it has retained, which shows sensors removed while we were away.
     if (sensors_.empty() && !sensors.empty()) client_.subscribe(topics_.discovery);
     sensors_ = std::move(sensors);
