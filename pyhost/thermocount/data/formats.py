@@ -1,0 +1,68 @@
+"""Finds a split's pictures in a data set's folder, and reads its labels in whichever form they have."""
+
+from pathlib import Path
+
+from thermocount.data.coco import read_coco
+from thermocount.data.dataset import Dataset
+from thermocount.data.sources import picture_paths
+from thermocount.data.voc import read_voc
+from thermocount.data.yolo import read_data_yaml, read_yolo
+from thermocount.errors import UserError
+
+_SPLIT_FOLDERS = {"train": ("train", "training"), "val": ("val", "valid", "validation"), "test": ("test", "testing")}
+
+
+def splits_of(folder: Path) -> dict[str, Path]:
+    """The folder of each split that a set has; none if the set is not divided."""
+    if not folder.is_dir():
+        raise UserError(f"{folder}: no such folder.")
+    listed = read_data_yaml(folder)
+    found = {}
+    for split, names in _SPLIT_FOLDERS.items():
+        # Roboflow writes "../train/images" for a folder that lies beside data.yaml.
+        named = [folder / str(listed[split]).replace("\\", "/").removeprefix("../")] if listed.get(split) else []
+        usual = [_child(parent, *names) for parent in (folder, _child(folder, "images")) if parent]
+        if path := next((path for path in (*named, *usual) if path and path.is_dir()), None):
+            found[split] = path
+    return found
+
+
+def read_dataset(folder: Path, *wanted: str) -> Dataset:
+    """The first of the `wanted` splits that the set has, or the whole of a set that is not divided."""
+    splits = splits_of(folder)
+    if not splits:
+        return _read_folder(folder, folder, None)
+    split = next((split for split in wanted if split in splits), None)
+    if split is None:
+        raise UserError(f"{folder}: has no {' or '.join(wanted)} split, only {' and '.join(splits)}.")
+    return _read_folder(folder, splits[split], split)
+
+
+def _read_folder(root: Path, folder: Path, split: str | None) -> Dataset:
+    root_name = root.resolve().name
+    name = f"{root_name}/{split}" if split else root_name
+    pictures_folder = _child(folder, "images", "jpegimages") or folder
+    annotations = _child(folder, "annotations") or _child(root, "annotations") or folder
+    pictures = picture_paths(pictures_folder)
+    if coco := _coco_file([folder, annotations], split):
+        return read_coco(name, coco, pictures)
+    if next(annotations.glob("*.[xX][mM][lL]"), None):
+        return read_voc(name, pictures, annotations)
+    places = [folder, root, _child(folder, "labels") or folder, root.resolve().parent]
+    return read_yolo(name, pictures, places)
+
+
+def _coco_file(folders: list[Path], split: str | None) -> Path | None:
+    for folder in folders:
+        files = sorted(folder.glob("*.json"))
+        if len(files) > 1 and split:
+            files = [file for file in files if split in file.stem.lower()] or files
+        if len(files) > 1:
+            raise UserError(f"{folder}: holds {len(files)} JSON files. Keep one file of COCO labels for each split.")
+        if files:
+            return files[0]
+    return None
+
+
+def _child(folder: Path, *names: str) -> Path | None:
+    return next((path for path in folder.iterdir() if path.name.lower() in names and path.is_dir()), None)

@@ -1,0 +1,50 @@
+"""How one camera's picture differs from another's: tone, sharpness and noise."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from thermocount.data.composer import log_uniform
+from thermocount.data.sprites import Picture, smooth_noise
+
+_LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
+
+
+def bend_tones(picture: NDArray[np.uint8], rng: np.random.Generator, strength: float) -> Picture:
+    """A random rising curve, as another camera's histogram mapping would give."""
+    knots = np.cumsum(np.exp(rng.normal(0, 0.45 * strength, 5)))
+    gamma = log_uniform(rng, 0.55, 1.6) ** strength
+    curve = np.interp(_LEVELS**gamma, np.linspace(0, 1, 6), [0, *(knots / knots[-1])])
+    return np.asarray(cv2.LUT(picture, (curve * 255).astype(np.float32)))
+
+
+def as_another_camera(picture: Picture, rng: np.random.Generator, strength: float) -> NDArray[np.uint8]:
+    """Optics, gain and noise, on a finished scene."""
+    if rng.random() < 0.45 * strength:
+        picture = np.asarray(cv2.GaussianBlur(picture, (5, 5), rng.uniform(0.4, 1.2)))
+    if rng.random() < 0.25 * strength:
+        # Detail enhancement and uncooled sensors put a dark halo around warm things.
+        side = int(rng.choice((3, 5, 9, 21)))
+        amount = rng.uniform(0.3, 1.1)
+        picture = np.asarray(cv2.addWeighted(picture, 1 + amount, cv2.blur(picture, (side, side)), -amount, 0))
+    mean, deviation = float(picture[::8, ::8].mean()), float(picture[::8, ::8].std())
+    gain = min(log_uniform(rng, 0.5, 1.7), 85 / (deviation + 1)) ** strength
+    level = mean + rng.uniform(0, strength) * (rng.uniform(50, 170) - mean)
+    picture = picture * np.float32(gain) + np.float32(level - gain * mean)
+    rows, columns = picture.shape
+    if rng.random() < 0.3 * strength:
+        picture += smooth_noise(rng, picture.shape, 90) * np.float32(rng.uniform(0, 18))
+    if rng.random() < 0.6 * strength:
+        noise = _noise_field(2 * rows, 2 * columns)[rng.integers(2), rng.integers(rows) :, rng.integers(columns) :]
+        picture += noise[:rows, :columns] * np.float32(log_uniform(rng, 0.7, 7) * min(gain, 1))
+        picture += rng.standard_normal(columns, np.float32) * np.float32(rng.exponential(0.5))
+    return picture.clip(0, 255).astype(np.uint8)
+
+
+@cache
+def _noise_field(rows: int, columns: int) -> Picture:
+    """Fine and coarse noise. Cutting from it is far cheaper than drawing anew."""
+    rng = np.random.default_rng(0)
+    return np.stack([smooth_noise(rng, (rows, columns), grain_px) for grain_px in (1, 2)])

@@ -1,0 +1,165 @@
+"""Training crops: mosaics of labelled pictures, with crowds pasted in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from thermocount.data.composer import Cast, log_uniform, paste_crowd
+from thermocount.data.cutouts import outline_mask, thermal_look
+from thermocount.data.dataset import Boxes, Sample, areas, as_boxes
+from thermocount.data.sprites import MIN_VISIBLE, Picture, Stage
+from thermocount.training.architecture import HEAD_STRIDES
+from thermocount.training.augment import as_another_camera, bend_tones
+from thermocount.training.loss import Batch
+from thermocount.training.material import Source, picture_of
+
+CROP_ROWS, CROP_COLUMNS = 256, 192
+_CELL = HEAD_STRIDES[0]
+_PADDING = 128
+_SMALLEST_TILE_PX = 32
+_SMALLEST_BOX_PX = 6
+
+
+@dataclass
+class _Crop:
+    picture: Picture
+    taught: NDArray[np.uint8]
+    objects: list[tuple[int, NDArray[np.float32]]] = field(default_factory=list)
+
+    def ignore(self, box: NDArray[np.float32], classes: slice | int = slice(None)) -> None:
+        left, top, right, bottom = (box / _CELL).astype(int).clip(0)
+        self.taught[classes, top : bottom + 1, left : right + 1] = 0
+
+    def add(self, index: int, box: NDArray[np.float32], visible: float) -> None:
+        width, height = box[2] - box[0], box[3] - box[1]
+        if visible >= MIN_VISIBLE and max(width, height) >= _SMALLEST_BOX_PX and min(width, height) >= 2:
+            self.objects.append((index, box))
+        elif visible > MIN_VISIBLE / 2:
+            self.ignore(box + np.float32([width, height, -width, -height]) / 4, index)
+
+
+class Batches(torch.utils.data.Dataset[Batch]):
+    """Batch `step` depends on the seed and the step alone, so a resumed run goes on as it would have."""
+
+    def __init__(
+        self, sources: Sequence[Source], classes: Sequence[str], cast: Cast | None, size: int, variety: float, seed: int
+    ) -> None:
+        """`variety` runs from 0, pictures much as they are, to 1, for cameras never seen."""
+        self._sources = sources
+        self._samples = [source.dataset.with_classes(classes).samples for source in sources]
+        self._complete = [np.isin(classes, source.complete) for source in sources]
+        self._odds = np.array([source.share for source in sources]) / sum(source.share for source in sources)
+        self._empty = [s for samples in self._samples for s in samples if not len(s.boxes) and not len(s.ignored)]
+        self._cast, self._size, self._variety, self._seed = cast, size, variety, seed
+
+    def __getitem__(self, step: int) -> Batch:
+        rng = np.random.default_rng([self._seed, step])
+        crops = [self._crop(rng) for _ in range(self._size)]
+        pictures = np.stack([as_another_camera(crop.picture, rng, self._variety) for crop in crops])
+        black_hot = rng.random(self._size) < 0.3 * self._variety
+        pictures[black_hot] = 255 - pictures[black_hot]
+        rows = [(number, index, *box) for number, crop in enumerate(crops) for index, box in crop.objects]
+        objects = np.array(rows, np.float32).reshape(-1, 6)
+        return Batch(*map(torch.from_numpy, (pictures, np.stack([crop.taught for crop in crops]), objects)))
+
+    def _crop(self, rng: np.random.Generator) -> _Crop:
+        cells = (len(self._complete[0]), CROP_ROWS // _CELL, CROP_COLUMNS // _CELL)
+        crop = _Crop(np.full((CROP_ROWS, CROP_COLUMNS), _PADDING, np.float32), np.ones(cells, np.uint8))
+        self._fill(crop, 0, 0, CROP_COLUMNS, CROP_ROWS, rng)
+        if self._empty and rng.random() < 0.25 * self._variety:
+            # Another scene's texture, laid over this one, keeps the few real cameras from being learnt by heart.
+            other = picture_of(self._empty[rng.integers(len(self._empty))].path)
+            other = other[rng.integers(len(other) // 2) :, rng.integers(other.shape[1] // 2) :]
+            texture = cv2.resize(other, (CROP_COLUMNS, CROP_ROWS)).astype(np.float32)
+            crop.picture += (texture - texture.mean()) * np.float32(rng.uniform(-0.4, 0.4))
+        if self._cast and rng.random() < (0.4 if crop.objects else 0.85) * self._variety:
+            _paste(crop, self._cast, rng)
+        return crop
+
+    def _fill(self, crop: _Crop, left: int, top: int, width: int, height: int, rng: np.random.Generator) -> None:
+        """Puts a picture in the region's corner, and others in whatever room is left."""
+        if min(width, height) < _SMALLEST_TILE_PX:
+            return
+        number = rng.choice(len(self._odds), p=self._odds)
+        source, samples = self._sources[number], self._samples[number]
+        sample = samples[rng.integers(len(samples))]
+        tile, boxes, ignored = _cut_tile(sample, source, width, height, rng, self._variety)
+        rows, columns = tile.shape
+        crop.picture[top : top + rows, left : left + columns] = tile
+        cells = np.s_[:, top // _CELL : (top + rows) // _CELL, left // _CELL : (left + columns) // _CELL]
+        crop.taught[cells] = self._complete[number][:, None, None]
+        corner, limit = np.float32([left, top] * 2), np.float32([columns, rows] * 2)
+        ignored, clipped = ignored.clip(0, limit), boxes.clip(0, limit)
+        for box in ignored[areas(ignored) > 0]:
+            crop.ignore(box + corner)
+        visible = areas(clipped) / np.maximum(areas(boxes), 1e-3)
+        for index in np.flatnonzero(visible):
+            crop.add(sample.classes[index], clipped[index] + corner, visible[index])
+        self._fill(crop, left + columns, top, width - columns, rows, rng)
+        self._fill(crop, left, top + rows, width, height - rows, rng)
+
+
+def _cut_tile(
+    sample: Sample, source: Source, width: int, height: int, rng: np.random.Generator, variety: float
+) -> tuple[Picture, Boxes, Boxes]:
+    """Part of a picture, zoomed to at most `width` by `height`, with its boxes and ignored places."""
+    picture = picture_of(sample.path)
+    size = np.array(picture.shape[::-1])
+    zoom = log_uniform(rng, *source.zoom) * np.array([log_uniform(rng, 0.85, 1.18) ** variety, 1])
+    focus = rng.uniform(0, size)
+    if len(sample.boxes) and rng.random() < 0.8:
+        box = sample.boxes[rng.integers(len(sample.boxes))] * np.tile(size, 2)
+        focus, tall = (box[:2] + box[2:]) / 2, (box[3] - box[1]) * zoom[1]
+        if tall > 1.15 * height:
+            zoom *= rng.uniform(0.6, 1.15) * height / tall
+        elif tall < 60 and height > 160 and rng.random() < 0.6:
+            height //= 2  # small people leave room for a second scene
+    tile_size = np.minimum((width, height), size * zoom).astype(int) // _CELL * _CELL
+    tile_size = np.maximum(tile_size, _CELL)
+    span = np.minimum(size, np.maximum((tile_size / zoom).round(), 1)).astype(int)
+    start = (focus - span * rng.uniform(0.2, 0.8, 2)).clip(0, size - span).astype(int)
+    window = picture[start[1] : start[1] + span[1], start[0] : start[0] + span[0]]
+    window = cv2.resize(window, tile_size.tolist(), interpolation=cv2.INTER_AREA if zoom[1] < 0.8 else cv2.INTER_LINEAR)
+    scale, shift = size * tile_size / span, -start * tile_size / span
+    if rng.random() < 0.5:
+        window = cv2.flip(window, 1)
+        scale[0], shift[0] = -scale[0], tile_size[0] - shift[0]
+
+    def moved(boxes: Boxes) -> Boxes:
+        return as_boxes(np.sort(boxes.reshape(-1, 2, 2) * scale + shift, axis=1))
+
+    tile = bend_tones(window, rng, variety)
+    if source.visible_light:
+        tile = _as_thermal(tile, [outline * scale + shift for outline in sample.outlines], rng)
+    return tile, moved(sample.boxes), moved(sample.ignored)
+
+
+def _as_thermal(photo: Picture, outlines: list[NDArray[np.float32]], rng: np.random.Generator) -> Picture:
+    """Light and dark say nothing of warmth; where people are outlined, they are made to glow."""
+    if rng.random() < 0.5:
+        photo = 255 - photo
+    if not outlines or rng.random() < 0.25:
+        return photo
+    mask = outline_mask(outlines, photo.shape)
+    contrast, level = rng.uniform(0.25, 0.8), rng.uniform(50, 130)
+    scene = (photo - photo.mean()) * np.float32(contrast) + np.float32(level)
+    span = rng.uniform(70, 190)
+    people = thermal_look(photo, mask, rng) * np.float32(span) + np.float32(level - span * rng.uniform(0, 0.5))
+    return np.asarray(scene + (people - scene) * mask)
+
+
+def _paste(crop: _Crop, cast: Cast, rng: np.random.Generator) -> None:
+    height_px = log_uniform(rng, 14, 90) if rng.random() < 0.8 else log_uniform(rng, 70, 260)
+    room = min(2.2 * crop.picture.size / height_px**2, 36)
+    stage = Stage(crop.picture)
+    boxes, classes, visible = paste_crowd(stage, cast, round(log_uniform(rng, 1, max(room, 2))), height_px, rng)
+    earlier, crop.objects = crop.objects, []
+    for index, box in earlier:
+        # A box is about half body, so covering half of it can hide the whole person.
+        crop.add(index, box, 1 - 1.3 * stage.covered(box))
+    for index, box, share in zip(classes, boxes, visible, strict=True):
+        crop.add(index, box, share)

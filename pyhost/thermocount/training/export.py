@@ -1,0 +1,44 @@
+"""Writes the detector as ONNX."""
+
+import numpy as np
+import onnx
+import torch
+
+from thermocount.model.onnx_builder import OnnxBuilder
+from thermocount.model.record import Record
+from thermocount.training.architecture import CEILING, INPUT
+from thermocount.training.folded import FoldedNetwork, output_step
+
+
+@torch.no_grad()
+def to_onnx(network: FoldedNetwork, record: Record, rounded: bool) -> onnx.ModelProto:
+    """In floating point or, if `rounded`, with every int8 scale given by Q/DQ nodes."""
+    builder = OnnxBuilder()
+
+    def in_steps(tensor: str, step: float) -> str:
+        if not rounded:
+            return tensor
+        scale = [builder.constant(step), builder.constant(0, np.int8)]
+        return builder.node("DequantizeLinear", [builder.node("QuantizeLinear", [tensor, *scale]), *scale])
+
+    tensors = {INPUT: in_steps(INPUT, 1 / record.input.std)}
+    for unit in network.units:
+        layer, step = unit.layer, output_step(unit.layer)
+        weight, steps, bias = (term.cpu().numpy(force=True) for term in unit.terms(rounded))
+        if rounded:
+            whole = builder.constant(np.round(weight / steps).reshape(layer.weight_shape), np.int8)
+            scales = [builder.constant(steps[:, 0]), builder.constant(np.zeros(len(steps)), np.int8)]
+            stored = builder.node("DequantizeLinear", [whole, *scales], axis=0)
+        else:
+            stored = builder.constant(weight.reshape(layer.weight_shape))
+        before, after = layer.padding
+        geometry = {"strides": [layer.stride] * 2, "group": layer.groups, "pads": [before, before, after, after]}
+        inputs = [tensors[layer.source], stored, builder.constant(bias)]
+        tensor = builder.node("Conv", inputs, layer.outputs, f"{layer.name}_sums", **geometry)
+        if layer.skip:
+            tensor = in_steps(tensor, step)
+            tensor = builder.node("Add", [builder.doubled(tensor) if layer.upsample else tensor, tensors[layer.skip]])
+        if layer.kind != "head":
+            tensor = builder.clip(tensor, *((0, CEILING) if layer.kind == "conv" else (-1, 1)))
+        tensors[layer.name] = in_steps(tensor, step)
+    return builder.model({name: tensors[name] for name in record.outputs}, record)

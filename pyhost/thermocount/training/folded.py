@@ -1,0 +1,103 @@
+"""The detector as the camera runs it: normalisation folded into the weights, and rounding to int8."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from thermocount.training.architecture import CEILING, INPUT, Layer
+from thermocount.training.network import Network, convolve, join, network_input
+
+# 7-bit activations times this much weight cannot overflow a 16-bit sum. The picture has 8 bits.
+_WEIGHT_SUM_LIMIT = 511
+_CLIPPED_SHARE = 5e-5
+
+
+def output_step(layer: Layer) -> float:
+    """What one int8 step of the layer's output is worth. Zero points are all 0."""
+    if layer.kind == "head":
+        return 1 / 16 if layer.name.startswith("scores") else 1 / 32
+    return 1 / 63 if layer.kind == "depthwise" else CEILING / 127
+
+
+def weight_steps(layer: Layer, weight: Tensor) -> Tensor:
+    """For each output, the finest step at which its rounded weights still meet the 16-bit bound."""
+    limit = _WEIGHT_SUM_LIMIT // 2 if layer.source == INPUT else _WEIGHT_SUM_LIMIT
+    sizes = weight.detach().abs()
+    steps = torch.maximum(sizes.amax(1, keepdim=True) / 127, sizes.sum(1, keepdim=True) / limit).clamp(min=1e-8)
+    while (over := (sizes / steps).round().sum(1, keepdim=True) > limit).any():
+        steps = steps.where(~over, steps * 1.005)
+    return steps
+
+
+class FoldedUnit(nn.Module):
+    input_means: Tensor
+    size: Tensor
+
+    def __init__(self, layer: Layer, weight: Tensor, bias: Tensor, input_means: Tensor) -> None:
+        super().__init__()
+        self.layer = layer
+        self.register_buffer("input_means", input_means.repeat_interleave(layer.kernel**2).view(layer.groups, -1))
+        # Folding leaves rows of very different sizes; in units of their own size, one learning rate suits all.
+        self.register_buffer("size", weight.square().mean(1, keepdim=True).sqrt().clamp(min=1e-8))
+        self.weight = nn.Parameter(weight / self.size)
+        self.bias = nn.Parameter(bias)
+
+    def terms(self, rounded: bool) -> tuple[Tensor, Tensor, Tensor]:
+        """The weights, their steps and the bias."""
+        weight = self.weight * self.size
+        steps = weight_steps(self.layer, weight)
+        if not rounded:
+            return weight, steps, self.bias
+        error = ((weight / steps).round() * steps - weight).detach()
+        # The bias takes back what rounding adds to the mean.
+        return weight + error, steps, self.bias - (error * self.input_means).sum(1)
+
+    def forward(self, earlier: dict[str, Tensor]) -> Tensor:
+        layer = self.layer
+        weight, _, bias = self.terms(rounded=True)
+        values = convolve(layer, earlier[layer.source], weight, bias)
+        step = output_step(layer)
+        top = 63 if layer.kind == "depthwise" else 127
+        values = functional.hardtanh(values, -top * step, top * step)
+        with torch.no_grad():
+            error = values.div(step).round_().mul_(step).sub_(values)
+        return join(layer, values + error, earlier) if layer.kind == "conv" else values + error
+
+
+class FoldedNetwork(nn.Module):
+    """Computes what the int8 model will, and passes gradients straight through the rounding."""
+
+    @torch.no_grad()
+    def __init__(self, network: Network, pictures: Tensor) -> None:
+        """`pictures` set the range that each depthwise channel is fitted into, -1 to 1."""
+        super().__init__()
+        self.classes = network.classes
+        self.units: list[FoldedUnit] = []
+        seen = network.eval().activations(pictures)
+        means = {name: values.mean((0, 2, 3)) for name, values in seen.items()}
+        reaches: dict[str, Tensor] = {}
+        for layer in network.layers:
+            weight, bias = network.unit(layer).folded()
+            input_means = means[layer.source]
+            if layer.source in reaches:
+                bias, weight = bias + weight @ input_means, weight * reaches[layer.source]
+                input_means = torch.zeros_like(input_means)
+            if layer.kind == "depthwise":
+                reach = reaches[layer.name] = _reach(seen[layer.name], means[layer.name])
+                weight, bias = weight / reach[:, None], -means[layer.name] / reach
+            self.units.append(FoldedUnit(layer, weight, bias, input_means))
+        self._registered = nn.ModuleList(self.units)
+
+    def forward(self, pictures: Tensor) -> list[Tensor]:
+        values = {INPUT: network_input(pictures)}
+        for unit in self.units:
+            values[unit.layer.name] = unit(values)
+        return [values[unit.layer.name] for unit in self.units if unit.layer.kind == "head"]
+
+
+def _reach(values: Tensor, means: Tensor) -> Tensor:
+    """How far each channel strays from its mean, bar the rarest values."""
+    distances = (values.transpose(0, 1).flatten(1) - means[:, None]).abs()
+    rarest = distances.topk(int(distances.shape[1] * _CLIPPED_SHARE) + 1).values[:, -1]
+    # A channel that these pictures happen not to stir must still have room for others that do.
+    return rarest.clamp(min=float(rarest.median()) / 4 + 1e-6)

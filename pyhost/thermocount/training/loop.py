@@ -1,0 +1,160 @@
+"""The training loop: optimisers, schedule, layer-wise strategies, checkpoints and early stopping."""
+
+import copy
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
+from torch.utils.data import DataLoader
+
+from thermocount.errors import UserError
+from thermocount.progress import track
+from thermocount.training.crops import Batches
+from thermocount.training.loss import Batch, detection_loss
+from thermocount.training.network import Network, save_atomically
+
+STRATEGIES = ("all", "top-down", "bottom-up")
+_LAYERS_AN_EPOCH = 3
+_AVERAGE_EVERY = 8
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    steps_an_epoch: int
+    learning_rate: float
+    strategy: str = "all"
+    patience: int | None = None
+    """Stop after this many epochs with no better score."""
+
+    def rate_at(self, step: int) -> float:
+        """Warms up, holds, then falls to nothing. A run can be lengthened until the fall begins."""
+        steps = self.epochs * self.steps_an_epoch
+        return self.learning_rate * min((step + 1) / min(300, 0.05 * steps), 1, (steps - step) / (0.5 * steps))
+
+
+@dataclass(frozen=True)
+class Epoch:
+    number: int
+    loss: float
+    scores: dict[str, float]
+    """AP@0.5 on each validation set."""
+    seconds: float
+
+    @property
+    def score(self) -> float:
+        return sum(self.scores.values()) / len(self.scores)
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def batches_from(batches: Batches, steps: range, device: torch.device) -> Iterator[Batch]:
+    # On a CPU every core is better spent on the network; a GPU needs feeding.
+    workers = min(torch.get_num_threads(), 16) if device.type == "cuda" else 0
+    return (batch.to(device) for batch in DataLoader(batches, batch_size=None, sampler=steps, num_workers=workers))
+
+
+def learning_layers(names: list[str], strategy: str, epoch: int) -> list[str]:
+    """The layers that learn in `epoch`, counted from 1. The rest are frozen."""
+    count = _LAYERS_AN_EPOCH * epoch
+    return {"all": names, "bottom-up": names[:count], "top-down": names[-count:]}[strategy]
+
+
+def fit(
+    network: Network,
+    batches: Batches,
+    schedule: Schedule,
+    validate: Callable[[Network], dict[str, float]],
+    folder: Path,
+) -> Iterator[list[Epoch]]:
+    """Trains, giving the history after each epoch, and keeps the best weights in `detector.pt`.
+
+    Goes on from the folder's checkpoint if there is one.
+    """
+    device = best_device()
+    network.to(device)
+    average = copy.deepcopy(network).eval()
+    optimisers = _optimisers(network)
+    parts: dict[str, Any] = {"network": network, "average": average, **optimisers}
+    checkpoint = folder / "checkpoint.pt"
+    history = _resume(checkpoint, parts, network.classes) if checkpoint.exists() else []
+    # The weights that are scored and kept are an average over the last part of each epoch.
+    update_average = get_ema_multi_avg_fn(math.exp(-_AVERAGE_EVERY / (0.4 * schedule.steps_an_epoch)))
+    while len(history) < schedule.epochs and not _stalled(history, schedule, len(network.layers)):
+        number, started, loss_sum = len(history) + 1, time.monotonic(), 0.0
+        learning = learning_layers(list(network.units), schedule.strategy, number)
+        for name, unit in network.units.items():
+            unit.requires_grad_(name in learning).train(name in learning)
+        steps = range((number - 1) * schedule.steps_an_epoch, number * schedule.steps_an_epoch)
+        for step, batch in zip(track(steps, f"Epoch {number}"), batches_from(batches, steps, device), strict=True):
+            with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+                outputs = network(batch.pictures)
+            loss_sum += descend(detection_loss(outputs, batch), network, optimisers.values(), schedule.rate_at(step))
+            if (steps.stop - 1 - step) % _AVERAGE_EVERY == 0:
+                update_average(_floats(average), _floats(network), step)
+        history.append(Epoch(number, loss_sum / len(steps), validate(average), time.monotonic() - started))
+        if history[-1].score >= max(epoch.score for epoch in history):
+            average.save(folder / "detector.pt")
+        state = {name: part.state_dict() for name, part in parts.items()}
+        save_atomically({**state, "classes": network.classes, "history": [vars(e) for e in history]}, checkpoint)
+        yield history
+
+
+def descend(loss: Tensor, network: nn.Module, optimisers: Iterable[torch.optim.Optimizer], rate: float) -> float:
+    network.zero_grad()
+    loss.backward()
+    nn.utils.clip_grad_norm_(network.parameters(), 10, foreach=True)
+    for optimiser in optimisers:
+        for group in optimiser.param_groups:
+            group["lr"] = rate
+        optimiser.step()
+    return loss.item()
+
+
+def _optimisers(network: Network) -> dict[str, torch.optim.Optimizer]:
+    """Muon for the layers that mix channels: it needs far fewer steps than Adam, and steps are what we lack."""
+    weights = [(layer, network.get_parameter(f"units.{layer.name}.weight")) for layer in network.layers]
+    mixing = [weight for layer, weight in weights if layer.kind == "conv" and layer.inputs > 1]
+    others = [weight for layer, weight in weights if layer.kind != "conv" or layer.inputs == 1]
+    offsets = [parameter for parameter in network.parameters() if parameter.ndim == 1]
+    groups = [{"params": others, "weight_decay": 0.01}, {"params": offsets, "weight_decay": 0}]
+    return {
+        "muon": torch.optim.Muon(mixing, weight_decay=0.04, adjust_lr_fn="match_rms_adamw"),
+        "adam": torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True),
+    }
+
+
+def _resume(checkpoint: Path, parts: dict[str, Any], classes: tuple[str, ...]) -> list[Epoch]:
+    saved = torch.load(checkpoint, map_location="cpu")
+    if tuple(saved["classes"]) != classes:
+        raise UserError(f"{checkpoint}: is from a run with other classes. Give this run its own --out.")
+    for name, part in parts.items():
+        part.load_state_dict(saved[name])
+    return [Epoch(**epoch) for epoch in saved["history"]]
+
+
+def _stalled(history: list[Epoch], schedule: Schedule, layers: int) -> bool:
+    """Patience starts once every layer learns."""
+    if schedule.patience is None or not history:
+        return False
+    all_learn = 0 if schedule.strategy == "all" else math.ceil(layers / _LAYERS_AN_EPOCH)
+    best = max(history, key=lambda epoch: epoch.score)
+    return len(history) - max(best.number, all_learn) >= schedule.patience
+
+
+def _floats(network: Network) -> list[Tensor]:
+    return [tensor for tensor in network.state_dict().values() if tensor.is_floating_point()]
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())
