@@ -19,6 +19,13 @@ struct Motion {
             carried + gained * seconds * 0.5F, velocity_variance + gained};
   }
 
+  /// As if the velocity had had this much more variance `seconds` ago.
+  void doubt_velocity(float variance, float seconds) {
+    position_variance += variance * seconds * seconds;
+    covariance += variance * seconds;
+    velocity_variance += variance;
+  }
+
   void observe(float measured, float variance) {
     const float per_total = 1 / (position_variance + variance);
     const float surprise = (measured - position) * per_total;

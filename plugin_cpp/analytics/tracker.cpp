@@ -9,8 +9,10 @@ namespace {
 constexpr int kNone = Assignment::kNone;
 constexpr float kLongestFreezeS = 3.5F;  // A thermal camera's shutter closes for 1 to 3 s.
 constexpr float kStandingSpeed = 0.15F;
-constexpr float kPixelNoise = 8;  // Added to sizes: a tiny box is no steadier than a pixel.
-constexpr float kWidestGate = 7;  // Standard deviations.
+constexpr float kPixelNoise = 8;      // Added to sizes: a tiny box is no steadier than a pixel.
+constexpr float kWidestGate = 7;      // Standard deviations.
+constexpr float kHurriedSpeed = 3;    // Body sizes a second,
+constexpr float kHurriedStep = 0.5F;  // and a frame.
 constexpr size_t kMostOffers = 4;
 
 float square(float value) { return value * value; }
@@ -84,7 +86,7 @@ void Tracker::thaw(CaptureTime now, const std::vector<Detection>& detections, fl
   const std::vector<Track> before = tracks_;
   const auto fit_since = [&](CaptureTime start) {
     predict(seconds(now - start));
-    const float gain = associate(detections, confidence, false);
+    const float gain = associate(detections, confidence, Pass::kSure);
     tracks_ = before;
     return gain;
   };
@@ -143,12 +145,30 @@ void Tracker::offer_boxes(const Track& track, const std::vector<Detection>& dete
   }
 }
 
-float Tracker::associate(const std::vector<Detection>& detections, float confidence, bool weak) {
+/// Newcomers who found no box at a walker's pace may be runners or cyclists. Says if there are any.
+bool Tracker::allow_for_hurry(float step_s) {
+  bool any = false;
+  for (Track& track : tracks_) {
+    if (track.sightings > 1 || track.detection != kNone) continue;
+    const float speed = body_size(track) * std::min(kHurriedSpeed, kHurriedStep / std::max(step_s, 1e-3F));
+    track.x.doubt_velocity(square(speed), step_s);
+    track.y.doubt_velocity(square(speed * vertical_scale(track) / body_size(track)), step_s);
+    any = true;
+  }
+  return any;
+}
+
+float Tracker::associate(const std::vector<Detection>& detections, float confidence, Pass pass) {
+  const bool weak = pass == Pass::kWeak;
+  taken_.assign(detections.size(), 0);
+  for (const Track& track : tracks_) {
+    if (track.detection != kNone) taken_[track.detection] = 1;
+  }
   candidates_.clear();
   centres_.clear();
   for (int index = 0; index < static_cast<int>(detections.size()); ++index) {
     const Detection& detection = detections[index];
-    if ((detection.confidence < confidence) != weak) continue;
+    if (taken_[index] != 0 || (detection.confidence < confidence) != weak) continue;
     if (detection.confidence < confidence * kWeakShare) continue;
     candidates_.push_back(index);
     centres_.push_back(detection.box.centre());
@@ -157,7 +177,7 @@ float Tracker::associate(const std::vector<Detection>& detections, float confide
   grid_.assign(centres_);
   assignment_.reset(static_cast<int>(candidates_.size()));
   for (const Track& track : tracks_) {
-    if (track.detection == kNone) {
+    if (track.detection == kNone && (pass != Pass::kHurried || track.sightings == 1)) {
       offer_boxes(track, detections, weak ? tuning_.weak_match_gain : tuning_.match_gain);
     }
     assignment_.add_row();
@@ -208,9 +228,11 @@ bool Tracker::update(CaptureTime now, Size picture, std::vector<Detection>& dete
   }
   expire(now);
   if (frozen_until_) thaw(now, detections, confidence);
-  predict(std::max(0.F, seconds(now - updated_)));
-  associate(detections, confidence, false);
-  associate(detections, confidence, true);
+  const float step_s = std::max(0.F, seconds(now - updated_));
+  predict(step_s);
+  associate(detections, confidence, Pass::kSure);
+  associate(detections, confidence, Pass::kWeak);
+  if (allow_for_hurry(step_s)) associate(detections, confidence, Pass::kHurried);
   updated_ = now;
 
   for (Detection& detection : detections) detection.id = 0;

@@ -52,10 +52,13 @@ class Tracker {
   const std::vector<int>& ended() const { return ended_; }
 
  private:
+  enum class Pass : uint8_t { kSure, kWeak, kHurried };
+
   bool is_frozen(CaptureTime now, const std::vector<Detection>& detections) const;
   void thaw(CaptureTime now, const std::vector<Detection>& detections, float confidence);
   void predict(float step_s);
-  float associate(const std::vector<Detection>& detections, float confidence, bool weak);
+  float associate(const std::vector<Detection>& detections, float confidence, Pass pass);
+  bool allow_for_hurry(float step_s);
   void offer_boxes(const Track& track, const std::vector<Detection>& detections, float full_gain);
   void observe(Track& track, const Detection& detection) const;
   void start(CaptureTime now, const Detection& detection, int index);
@@ -73,6 +76,7 @@ class Tracker {
   // Of one pass: the boxes in it, and their centres.
   std::vector<int> candidates_;
   std::vector<Point> centres_;
+  std::vector<uint8_t> taken_;
   std::vector<std::pair<float, int>> offers_;
   vision::PointGrid grid_;
   Assignment assignment_;

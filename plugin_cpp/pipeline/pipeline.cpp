@@ -60,16 +60,15 @@ struct Pipeline::Parts {
   }
 
   void check_picture(const Capture& capture, const vision::Picture& input) {
-    const vision::Size content = preparer.layout().content;
-    const vision::Picture& small =
-        thumbnail.update({input.pixels.data(), content, input.size.width},
-                         {content.width / vision::kThumbnailStep, content.height / vision::kThumbnailStep});
+    const vision::PictureView content{input.pixels.data(), preparer.layout().content, input.size.width};
+    const vision::Picture& small = thumbnail.update(
+        content, {content.size.width / vision::kThumbnailStep, content.size.height / vision::kThumbnailStep});
     health.featureless = vision::is_featureless(small);
     health.frozen = feed == Feed::kLive && !health.featureless && now.capture - changed_at > kFrozenAfter;
     health.colour_palette = vision::is_coloured(capture.chroma);
     if (feed == Feed::kLive && health.usable() && (!viewed_at || now.capture - *viewed_at >= 1s)) {
       viewed_at = now.capture;
-      view.add(small.view());
+      view.add(content);
     }
     health.view_shifted = view.shifted();
   }

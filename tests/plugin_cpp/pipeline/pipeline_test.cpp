@@ -1,0 +1,166 @@
+#include "pipeline/pipeline.h"
+
+#include <doctest/doctest.h>
+
+#include <random>
+
+#include "pipeline/messages.h"
+
+using namespace thermocount;
+using namespace thermocount::pipeline;
+
+namespace {
+
+constexpr vision::Size kSize{192, 160};
+constexpr int kColumns = kSize.width / 4;
+constexpr int kRows = kSize.height / 4;
+constexpr int kSecond = 8;  // Frames, nearly.
+constexpr const char* kRecord = R"({"version": 1, "classes": ["person"], "reported": ["person"],
+  "input": {"pad": 128}, "pixel_budget": 172032, "stride": 32, "confidence": 0.5,
+  "heads": [{"type": "centre", "stride": 4, "scores": "scores", "boxes": "boxes"}]})";
+
+/// Films roofs and walls with a noisy sensor. Its network takes any white spot for a person.
+struct Camera {
+  Pipeline pipeline;
+  std::chrono::microseconds time{0};
+  std::vector<vision::Picture> takes;
+  vision::Picture chroma{{kSize.width, kSize.height / 2}, 128};
+  float person_log_size = 1.5F;
+  int frames = 0;
+  int network_runs = 0;
+
+  explicit Camera(const char* site = "{}", Feed feed = Feed::kLive)
+      : pipeline(parse_model_record(kRecord), parse_site(site), feed) {
+    aim(0);
+  }
+
+  template <typename Grey>
+  void film(Grey grey_at) {
+    std::minstd_rand noise(1);
+    takes.assign(3, vision::Picture(kSize));
+    for (vision::Picture& take : takes) {
+      for (int y = 0; y < kSize.height; ++y) {
+        for (int x = 0; x < kSize.width; ++x) take.row(y)[x] = static_cast<uint8_t>(grey_at(x, y) + noise() % 9);
+      }
+    }
+  }
+
+  void aim(int shift_px, bool inverted = false) {
+    film([=](int x, int y) {
+      const int across = x + shift_px + 20;
+      const unsigned block = across * across / 3000 * 7919 + (y + 30) * (y + 30) / 2500 * 104729;
+      const unsigned grey = 40 + block * 2654435761U / 65536 % 140;
+      return inverted ? 220 - grey : grey;
+    });
+  }
+
+  void add_person(int x, int y) {
+    for (vision::Picture& take : takes) {
+      for (int row = y - 4; row <= y + 4; ++row) std::fill_n(take.row(row) + x - 1, 3, 255);
+    }
+  }
+
+  Frame run(int count) {
+    Frame last;
+    for (; count > 0; --count, time += std::chrono::microseconds(120'482)) {
+      const NetworkInput input =
+          pipeline.prepare({{CaptureTime(time), UtcTime(time)}, takes[frames++ % takes.size()].view(), chroma.view()});
+      std::vector<float> scores(size_t{kColumns} * kRows, -9);
+      const std::vector<float> box{0, 0, person_log_size, person_log_size};
+      for (int cell = 0; input.needed && cell < kColumns * kRows; ++cell) {
+        if (input.data[cell / kColumns * 4 * kSize.width + cell % kColumns * 4] == 127) scores[cell] = 3;
+      }
+      network_runs += input.needed ? 1 : 0;
+      last = pipeline
+                 .finish({{nullptr, scores.data(), kRows, kColumns, 1, 1, kColumns},
+                          {nullptr, box.data(), kRows, kColumns, 4, 0, 0}})
+                 .frame;
+    }
+    return last;
+  }
+};
+
+}  // namespace
+
+TEST_CASE("an empty scene skips the network, but is checked every second") {
+  Camera camera;
+  CHECK(camera.run(4 * kSecond + 1).count == 0);
+  CHECK(camera.network_runs == 5);
+
+  Camera never_idle(R"({"idle": false})");
+  never_idle.run(kSecond);
+  CHECK(never_idle.network_runs == kSecond);
+}
+
+TEST_CASE("a tiny newcomer is counted at once, and stays counted while standing still") {
+  Camera camera;
+  camera.run(3);
+  camera.add_person(100, 80);
+  for (int frame = 0; frame < 3 * kSecond; ++frame) REQUIRE(camera.run(1).count == 1);
+}
+
+TEST_CASE("frozen video has no count, but the shutter and a recording's still scene do") {
+  for (const Feed feed : {Feed::kLive, Feed::kRecording}) {
+    Camera camera("{}", feed);
+    camera.add_person(100, 80);
+    camera.takes.resize(1);
+    CHECK(camera.run(3 * kSecond).count == 1);
+    CHECK(camera.run(2 * kSecond).count.has_value() == (feed == Feed::kRecording));
+    camera.aim(0);
+    CHECK(camera.run(1).count == 0);
+  }
+}
+
+TEST_CASE("fog has no count, but one person on bare ground has") {
+  Camera camera(R"({"zones": [{"name": "a", "polygon": [[0, 0], [1, 0], [1, 1]]}]})");
+  camera.film([](int, int) { return 120; });
+  const std::string message = to_json(camera.run(1));
+  CHECK(message.find(
+            R"("count":null,"results":[],"zones":{"a":{"people":null,"per_m2":null}},"warnings":["featureless"])") !=
+        std::string::npos);
+  camera.add_person(100, 80);
+  CHECK(camera.run(1).count == 1);
+}
+
+TEST_CASE("U26: a colour palette is reported, and a coloured caption is not") {
+  Camera camera;
+  std::fill_n(camera.chroma.row(0), 8 * kSize.width, 200);
+  CHECK_FALSE(camera.run(1).health.colour_palette);
+  std::fill(camera.chroma.pixels.begin(), camera.chroma.pixels.end(), 200);
+  CHECK(camera.run(1).health.colour_palette);
+}
+
+TEST_CASE("a turned camera is reported, and neither sway nor nightfall is") {
+  Camera camera;
+  CHECK(camera.pipeline.current_view().empty());
+  camera.run(1);
+  camera.pipeline.set_reference_view(camera.pipeline.current_view());
+  camera.aim(2, /*inverted=*/true);
+  CHECK_FALSE(camera.run(12 * kSecond).health.view_shifted);
+  camera.aim(12);
+  CHECK(camera.run(12 * kSecond).health.view_shifted);
+  camera.pipeline.set_reference_view({1, 2, 3});
+  CHECK_FALSE(camera.pipeline.health().view_shifted);
+}
+
+TEST_CASE("people who are too small to count well are reported") {
+  Camera camera;
+  for (int x = 8; x < 190; x += 16) camera.add_person(x, 80);
+  CHECK_FALSE(camera.run(3 * kSecond).health.people_too_small);
+  camera.person_log_size = 0.7F;
+  CHECK(camera.run(3 * kSecond).health.people_too_small);
+}
+
+TEST_CASE("pictures on their own get no ids") {
+  Camera camera("{}", Feed::kPictures);
+  camera.add_person(100, 80);
+  CHECK(camera.run(3).results.at(0).id == 0);
+}
+
+TEST_CASE("settings with a class that the model lacks leave the old ones in place") {
+  Camera camera;
+  camera.add_person(100, 80);
+  CHECK_THROWS_AS(camera.pipeline.apply(parse_site(R"({"classes": ["person", "car"], "confidence": 1})")), SiteError);
+  CHECK(camera.run(1).count == 1);
+  CHECK_THROWS_AS(parse_model_record("{}"), std::invalid_argument);
+}

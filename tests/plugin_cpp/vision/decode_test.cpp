@@ -1,0 +1,94 @@
+#include "vision/decode.h"
+
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <random>
+#include <stdexcept>
+
+#include "vision/suppress.h"
+
+using namespace thermocount::vision;
+
+namespace {
+
+/// A stride-4 head for two classes, in steps of 1/16.
+struct Outputs {
+  static constexpr int kWidth = 96;
+  static constexpr int kHeight = 72;
+  std::vector<int8_t> scores = std::vector<int8_t>(size_t{kWidth} * kHeight * 2, -128);
+  std::vector<int8_t> boxes = std::vector<int8_t>(size_t{kWidth} * kHeight * 4, 0);
+
+  int8_t& score(int x, int y, int class_index = 0) { return scores[(y * kWidth + x) * 2 + class_index]; }
+
+  std::vector<Detection> decoded(Size picture = {384, 288}, const std::vector<int>& classes = {0, 1}) const {
+    Head head;
+    head.stride = 4;
+    head.scores = {scores.data(), nullptr, kHeight, kWidth, 2, 2, kWidth * 2, 1.F / 16, 0};
+    head.boxes = {boxes.data(), nullptr, kHeight, kWidth, 4, 4, kWidth * 4, 1.F / 16, 0};
+    return decode({head}, plan_layout(picture, {384 * 288, 32, 128}), classes, 0.5F);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a peak becomes a box in the picture's own pixels") {
+  Outputs outputs;
+  outputs.score(10, 20, 1) = 32;
+  outputs.score(11, 20, 1) = 30;
+  const int8_t box[] = {4, -8, 16, 32};
+  std::copy(box, box + 4, &outputs.boxes[(20 * Outputs::kWidth + 10) * size_t{4}]);
+  const auto found = outputs.decoded({768, 576});
+  REQUIRE(found.size() == 1);
+  CHECK(found[0].class_index == 1);
+  CHECK(found[0].confidence == doctest::Approx(0.8808).epsilon(1e-3));
+  CHECK(found[0].box.centre().x == doctest::Approx(86));
+  CHECK(found[0].box.centre().y == doctest::Approx(160));
+  CHECK(found[0].box.width() == doctest::Approx(8 * std::exp(1)));
+  CHECK(found[0].box.height() == doctest::Approx(8 * std::exp(2)));
+  CHECK(outputs.decoded({768, 576}, {0}).empty());
+}
+
+TEST_CASE("U11: 400 separate peaks are 400 people") {
+  Outputs outputs;
+  for (int i = 0; i < 400; ++i) outputs.score(i % 20 * 4, i / 20 * 3) = 40;
+  CHECK(outputs.decoded().size() == 400);
+}
+
+TEST_CASE("equal neighbours are one peak, and the threshold is inclusive") {
+  Outputs outputs;
+  outputs.score(0, 0) = outputs.score(1, 0) = outputs.score(0, 1) = outputs.score(1, 1) = 0;
+  outputs.score(50, 50) = -1;
+  CHECK(outputs.decoded().size() == 1);
+}
+
+TEST_CASE("nobody is found in the padding, and outputs must hold the classes") {
+  Outputs outputs;
+  outputs.score(93, 5) = 100;
+  CHECK(outputs.decoded({360, 288}).empty());
+  CHECK_THROWS_AS(outputs.decoded({384, 288}, {2}), std::invalid_argument);
+}
+
+TEST_CASE("suppression agrees with comparing every pair") {
+  std::minstd_rand random(4);
+  const auto up_to = [&](unsigned most) { return static_cast<float>(random() % (most * 16)) / 16; };
+  for (const int count : {0, 1, 30, 600}) {
+    std::vector<Detection> boxes;
+    std::vector<float> expected;
+    std::vector<Detection> kept;
+    for (int i = 0; i < count; ++i) {
+      const Point at{up_to(150), up_to(100)};
+      const Box box{at.x, at.y, at.x + 4 + up_to(i % 9 == 0 ? 120 : 20), at.y + 10 + up_to(40)};
+      boxes.push_back({box, static_cast<float>(count - i), i % 2});
+      const bool doubled = std::any_of(kept.begin(), kept.end(), [&](const Detection& other) {
+        const float shared = shared_area(box, other.box);
+        return other.class_index == i % 2 && shared / (box.area() + other.box.area() - shared) > 0.5F;
+      });
+      if (!doubled) expected.push_back(kept.emplace_back(boxes.back()).confidence);
+    }
+    std::shuffle(boxes.begin(), boxes.end(), random);
+    suppress_doubles(boxes);
+    CHECK(std::equal(boxes.begin(), boxes.end(), expected.begin(), expected.end(),
+                     [](const Detection& box, float confidence) { return box.confidence == confidence; }));
+  }
+}
