@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from thermocount._core import Site
+from thermocount._core import Site, plain_json
 from thermocount.site import load_site
 
 Settings = dict[str, Any]
@@ -70,4 +70,4 @@ def _read(path: Path | None) -> Settings:
     if not path:
         return {}
     load_site(path)
-    return json.loads(path.read_bytes())
+    return json.loads(plain_json(path.read_bytes()))

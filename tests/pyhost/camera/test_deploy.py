@@ -58,7 +58,8 @@ def test_each_camera_of_a_list_gets_its_settings_and_a_failure_stops_no_other(
     write_json("north.json", {"lines": [GATE]})
     rows = [f"http://127.0.0.1:{free_port};Dead;", f"{north.host};Nord;north.json", f"{south.host};Sud;"]
     Path("cameras.csv").write_text("\r\n".join(["Host;Name;Site file", *rows]))
-    shared = write_json("shared.json", {"window_s": 60})
+    shared = Path("shared.json")
+    shared.write_text('\ufeff{"window_s": 60}  // a minute\r\n')
 
     done = thermocount("deploy", "--cameras", "cameras.csv", "--site", shared, "--eap", eap("host"), "--json")
 
