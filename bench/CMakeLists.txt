@@ -8,3 +8,6 @@ add_executable(bench_network network.cpp)
 target_link_libraries(bench_network PRIVATE engine)
 
 add_library(bench_exit_marker MODULE exit_marker.cpp)
+
+add_executable(bench_core tracking/cycles.cpp)
+target_link_libraries(bench_core PRIVATE pipeline)

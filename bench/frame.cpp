@@ -6,6 +6,7 @@
 
 #include "bench/crowd.h"
 #include "bench/job.h"
+#include "pipeline/engine_tensor.h"
 #include "pipeline/messages.h"
 #include "pipeline/pipeline.h"
 #include "toolchain/cycle_counter/markers.h"
@@ -60,8 +61,7 @@ class FrameBench {
       // The crowd has its own scale, so that a model's calibration cannot clip it.
       output.scale = kCrowdScale;
       output.zero_point = 0;
-      outputs_.push_back({output.data, nullptr, output.height, output.width, output.channels, output.channels,
-                          output.width * output.channels, output.scale, output.zero_point});
+      outputs_.push_back(pipeline::tensor_of(output));
     }
   }
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from thermocount import _core
 from thermocount.bench import networks
-from thermocount.bench.job import OURS
 from thermocount.bench.networks import Workload
 from thermocount.bench.peers import NCNN_SETTINGS, RUNTIMES, Result, run_on
 from thermocount.data.simulator import square
@@ -41,8 +40,8 @@ def compare(graph: Graph, record: Record, arch: str) -> dict[str, Comparison]:
         "mobilenet_v2": _Contest(networks.mobilenet_v2),
         # Only to tie the cost of a cache miss to ncnn's timing on real hardware.
         "mobilenet_v1": _Contest(networks.mobilenet_v1, ["ncnn"], NCNN_SETTINGS[:1]),
-        # A run takes QEMU a minute, so what loses by far on the small networks stays out.
-        "yolov5s": _Contest(networks.yolov5s, [OURS, "xnnpack", "ncnn"], NCNN_SETTINGS[:2]),
+        # Only the settings that come near to winning on the small networks.
+        "yolov5s": _Contest(networks.yolov5s, RUNTIMES, NCNN_SETTINGS[:2]),
     }
     comparisons = {}
     for name, contest in contests.items():

@@ -7,7 +7,7 @@ from thermocount.bench.report import Report
 from thermocount.bench.tables import tables
 from thermocount.paths import IN_CHECKOUT, SOURCES
 
-_MANUAL = SOURCES / "docs" / "performance.md"
+MANUAL = SOURCES / "docs" / "performance.md"
 _PLOT = SOURCES / "docs" / "performance.png"
 
 
@@ -22,6 +22,6 @@ def update_manual(report: Report) -> None:
     def filled(place: re.Match[str]) -> str:
         return f"<!-- {place[1]} -->\n{made[place[1]]}\n<!-- end -->" if place[1] in made else place[0]
 
-    _MANUAL.write_text(re.sub(r"<!-- ([\w ]+) -->.*?<!-- end -->", filled, _MANUAL.read_text(), flags=re.DOTALL))
+    MANUAL.write_text(re.sub(r"<!-- ([\w ]+) -->.*?<!-- end -->", filled, MANUAL.read_text(), flags=re.DOTALL))
     if report.arch == "armv7hf" and len(report.frames) > 1:
         plot_frames(report.frames, _PLOT)

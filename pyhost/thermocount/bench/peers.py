@@ -34,7 +34,7 @@ class Result:
 def run_on(runtime: str, workload: Workload, arch: str, ncnn_settings: Sequence[str] = NCNN_SETTINGS) -> Result:
     """The runtime at its cheapest setting. Fails if it does not compute what LiteRT does."""
     program = our_program("bench_network", arch) if runtime == OURS else peer_program(runtime, arch)
-    expected = _expected_outputs(workload)
+    expected = expected_outputs(workload)
     with job_for(workload.graph) as job:
         workload.input.tofile(job.folder / "input.bin")
         if runtime == "ncnn":
@@ -55,7 +55,7 @@ def run_on(runtime: str, workload: Workload, arch: str, ncnn_settings: Sequence[
     return min(agreeing, key=lambda result: cost(result.count))
 
 
-def _expected_outputs(workload: Workload) -> list[np.ndarray]:
+def expected_outputs(workload: Workload) -> list[np.ndarray]:
     interpreter = interpreter_for(workload.graph)
     interpreter.set_tensor(interpreter.get_input_details()[0]["index"], workload.input)
     interpreter.invoke()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from thermocount.bench.frames import SIZES, FrameCosts, measure_frames
-from thermocount.bench.job import cost
+from thermocount.bench.job import MISS_CYCLES, cost
 from thermocount.bench.layers import LayerCost, measure_layers
 from thermocount.model.runtimes import load_graph
 from thermocount.paths import SHIPPED_MODEL
@@ -37,6 +37,7 @@ class Report:
                 for network, comparison in self.comparisons.items()
             },
             "peer_details": {network: asdict(comparison) for network, comparison in self.comparisons.items()},
+            "miss_cycles": self.comparisons and MISS_CYCLES,
             "host_ms": self.host_ms,
             "footprint": self.footprint and asdict(self.footprint),
         }

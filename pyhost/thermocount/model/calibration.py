@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 
 from thermocount.errors import UserError
-from thermocount.model.ort import MinMaxCalibrater, open_session
+from thermocount.model.ort import MinMaxCalibrater, open_session, run_session, session_showing
 from thermocount.progress import track
 
 _SAMPLES_PER_TENSOR = 100_000
@@ -20,17 +20,13 @@ class Probe:
     """Runs a float model and gives the named tensors inside it, with channels last."""
 
     def __init__(self, model: onnx.ModelProto, names: Sequence[str]) -> None:
-        opened = onnx.ModelProto()
-        opened.CopyFrom(model)
         computed = {name for node in model.graph.node for name in node.output}
         self._names = [name for name in names if name in computed]
-        del opened.graph.output[:]
-        opened.graph.output.extend(onnx.ValueInfoProto(name=name) for name in self._names)
-        self._session = open_session(opened)
+        self._session = session_showing(model, self._names)
         self._input = self._session.get_inputs()[0].name
 
     def __call__(self, picture: np.ndarray) -> dict[str, np.ndarray]:
-        tensors = [picture, *self._session.run(self._names, {self._input: picture})]
+        tensors = [picture, *run_session(self._session, picture)]
         return {
             name: np.moveaxis(tensor, 1, -1) for name, tensor in zip([self._input, *self._names], tensors, strict=True)
         }

@@ -1,12 +1,16 @@
 """Opens ONNX files and the record in them."""
 
+import shlex
+from collections.abc import Mapping
 from pathlib import Path
 
 import onnx
 from google.protobuf.message import DecodeError
 
 from thermocount.errors import UserError
+from thermocount.model.onnx_import import nodes_before
 from thermocount.model.record import RECORD_NAME, Record
+from thermocount.model.yolo_import import adapt_yolo
 
 
 def load_onnx(path: Path) -> onnx.ModelProto:
@@ -25,9 +29,19 @@ def stored_record(model: onnx.ModelProto) -> Record | None:
     return Record.from_json(texts[0]) if texts else None
 
 
-def load_detector(path: Path) -> tuple[onnx.ModelProto, Record]:
+def load_detector(path: Path, renamed: Mapping[str, str] | None = None) -> tuple[onnx.ModelProto, Record]:
+    """One of our own exports, or a YOLO export made like one. See `adapt_yolo` for `renamed`."""
+    if path.suffix.lower() == ".pt":
+        raise UserError(
+            f"{path} is a PyTorch file. Make ONNX of it: yolo export model={shlex.quote(str(path))} format=onnx"
+        )
     model = load_onnx(path)
-    record = stored_record(model)
-    if record is None:
-        raise UserError(f"{path} does not say what it detects. Make it with `export`.")
+    try:
+        if (record := stored_record(model)) is None:
+            return adapt_yolo(model, renamed or {})
+        if renamed:
+            raise UserError("its classes have ThermoCount's names already. Leave out --classes.")
+        nodes_before(model, record.outputs)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
     return model, record

@@ -1,6 +1,7 @@
 """What a model file says about itself: classes, input scaling, size limits and heads."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from thermocount.errors import UserError
@@ -26,6 +27,8 @@ class Head:
     stride: int
     scores: str
     boxes: str
+    anchor: Sequence[float] | None = None
+    """Width and height in pixels, for the type "anchor"."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,8 @@ class Record:
         return [name for head in self.heads for name in (head.scores, head.boxes)]
 
     def to_json(self) -> str:
-        return json.dumps({"version": RECORD_VERSION, **asdict(self)}, separators=(",", ":"))
+        fields = asdict(self, dict_factory=lambda items: {key: value for key, value in items if value is not None})
+        return json.dumps({"version": RECORD_VERSION, **fields}, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Record":

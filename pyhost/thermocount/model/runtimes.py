@@ -42,7 +42,7 @@ class Runtime(Protocol):
 def open_runtime(path: Path | str | None = None, threads: int = 1) -> Runtime:
     """LiteRT for a .tflite and ONNX Runtime for an .onnx; by default, the shipped model."""
     path = Path(path or SHIPPED_MODEL)
-    if path.suffix.lower() == ".onnx":
+    if path.suffix.lower() in (".onnx", ".pt"):
         from thermocount.model.onnx_file import load_detector
 
         return OnnxRuntime(*load_detector(path), threads)
@@ -132,16 +132,14 @@ class LiteRt:
 
 class OnnxRuntime:
     def __init__(self, model: "onnx.ModelProto", record: Record, threads: int = 1) -> None:
-        from thermocount.model.ort import open_session
+        from thermocount.model.ort import run_session, session_showing
 
         self.record = record
-        self._session = open_session(model, threads)
-        self._input = self._session.get_inputs()[0].name
+        self._run = functools.partial(run_session, session_showing(model, record.outputs, threads))
 
     def run(self, picture: np.ndarray) -> dict[str, Output]:
-        names = self.record.outputs
-        results = self._session.run(names, {self._input: float_input(picture, self.record.input)})
+        results = self._run(float_input(picture, self.record.input))
         return {
             name: Output(np.ascontiguousarray(values.transpose(0, 2, 3, 1)))
-            for name, values in zip(names, results, strict=True)
+            for name, values in zip(self.record.outputs, results, strict=True)
         }

@@ -71,6 +71,8 @@ def bench(
         raise UserError("--update would replace what --check compares with. Give one of them.")
     if update and model and not baseline:
         raise UserError("The stored baseline is the shipped model's. Name a file for this one with --baseline.")
+    if check and baseline and not Path(baseline).is_file():
+        raise UserError(f"{baseline}: no such file. Write it with --update.")
 
     from thermocount.bench.report import Parts, measure
     from thermocount.bench.tables import tables
