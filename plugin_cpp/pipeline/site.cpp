@@ -24,9 +24,7 @@ float rounded(double value, double steps) { return static_cast<float>(std::round
 Point read_fraction(const SiteValue& value) {
   const auto xy = value.items(2, 2, "a point, [x, y]");
   const auto coordinate = [](const SiteValue& item) {
-    const double number = item.number(0, 1e6);
-    if (number > 1) item.refuse("must be a fraction of the picture, from 0 to 1, not pixels.");
-    return rounded(number, 1e6);
+    return rounded(item.number(0, 1, "a fraction of the picture"), 1e6);
   };
   return {coordinate(xy[0]), coordinate(xy[1])};
 }
@@ -41,7 +39,7 @@ std::string read_name(const SiteValue& value) {
   if (std::any_of(name.begin(), name.end(), [](unsigned char letter) { return std::iscntrl(letter); })) {
     value.refuse("must be one line, with no control characters.");
   }
-  return name;
+  return name.erase(name.find_last_not_of(' ') + 1).erase(0, name.find_first_not_of(' '));
 }
 
 /// Those with no name are numbered: line 1, line 2.

@@ -141,10 +141,10 @@ std::vector<SiteValue> SiteValue::items(size_t least, size_t most, const std::st
   return found;
 }
 
-double SiteValue::number(double least, double most) const {
+double SiteValue::number(double least, double most, const std::string& kind) const {
   const double value = json_->is_number() ? json_->get<double>() : std::nan("");
   if (!(value >= least && value <= most)) {
-    refuse("must be a number from " + short_number(least) + " to " + short_number(most) +
+    refuse("must be " + kind + " from " + short_number(least) + " to " + short_number(most) +
            (json_->is_string() ? ", without quotes." : "."));
   }
   return value;

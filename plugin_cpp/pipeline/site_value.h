@@ -24,7 +24,7 @@ class SiteValue {
 
   /// `wanted` says what the list should be, such as "a point, [x, y]".
   std::vector<SiteValue> items(size_t least, size_t most, const std::string& wanted) const;
-  double number(double least, double most) const;
+  double number(double least, double most, const std::string& kind = "a number") const;
   int whole(int least, int most) const;
   bool flag() const;
   std::string text(size_t most_bytes) const;

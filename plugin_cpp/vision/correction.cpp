@@ -88,6 +88,7 @@ struct Sample {
 
 /// Positions outside the picture take its edge, which the network finds less exciting than black.
 Sample sample(double position, int length) {
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround is a call for each pixel
   const int fixed = static_cast<int>(std::clamp(position, 0.0, length - 1.0) * kOne + 0.5);
   const int first = std::min(fixed >> kWeightBits, length - 2);
   return {first, static_cast<uint8_t>(fixed - first * kOne)};

@@ -1,12 +1,12 @@
 """Windows from a video or a file of detections, as the camera would have sent them."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import json
 import numpy as np
 
 from thermocount import _core

@@ -48,11 +48,12 @@ def report_page(source: str, site: _core.Site, windows: list[_core.Window], note
     zones = [
         [name, zone["mean"], zone["max"], zone["visits"], zone["dwell_s"]] for name, zone in total["zones"].items()
     ]
-    reasons = [total["reason"]] if total["reason"] else [] if settings["ground"] else ['the site file has no "ground"']
+    reason = total["reason"] or ("" if settings["ground"] else 'the site file has no "ground"')
+    remark = f". A dash is a figure that cannot be known: {reason}." if reason else ""
     title = escape(settings["name"] or source)
     return f"""<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>
 <meta name="viewport" content="width=device-width,initial-scale=1"><style>{_STYLE}</style>
-<h1>{title}</h1><p>{escape(source)}{"".join(f". A dash is a figure that cannot be known: {escape(r)}." for r in reasons)}</p>
+<h1>{title}</h1><p>{escape(source + remark)}</p>
 <div class="figures">{"".join(f"<div><b>{value}</b>{name}</div>" for name, value in figures.items())}</div>
 <div class="pair"><div><h2>Where people stood</h2>{heat}</div><div><h2>Paths</h2>{paths}</div></div>
 <h2>Counts over time</h2>{counts}

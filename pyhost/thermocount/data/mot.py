@@ -142,7 +142,7 @@ def _row(fields: list[str]) -> list[float]:
     if not (frame.is_integer() and 0 <= frame <= LAST_FRAME):
         raise ValueError(f"the frame must be a whole number up to {LAST_FRAME:,}, not {frame:g}.")
     if not (abs(left) + abs(top) + width + height < _MOST_PIXELS and width >= 0 and height >= 0):
-        raise ValueError("the box must be in pixels, with no negative width or height.")
+        raise ValueError("the box must be four finite numbers of pixels, with no negative width or height.")
     score = rest[0] if rest and rest[0] != -1 else 1
     if not 0 <= score <= 1:
         raise ValueError(f"the confidence must be from 0 to 1, not {score:g}.")

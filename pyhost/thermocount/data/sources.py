@@ -104,9 +104,10 @@ class Video:
 
         self.path = path
         try:
-            with path.open("rb") as file, av.open(file) as container:
+            with path.open("rb") as file, av.open(file, "r") as container:
                 stream = container.streams.video[0]
-                self._own_fps = float(stream.average_rate or stream.guessed_rate or 25)
+                # A bare stream has no duration, and its average is a placeholder.
+                self._own_fps = float((stream.duration and stream.average_rate) or stream.guessed_rate or 25)
                 self._duration_s = (
                     float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0
                 )
@@ -125,7 +126,7 @@ class Video:
         to_grey, to_colours = VideoReformatter(), VideoReformatter()
         start_s, time_s = None, -1 / self._own_fps
         try:
-            with self.path.open("rb") as file, av.open(file) as container:
+            with self.path.open("rb") as file, av.open(file, "r") as container:
                 for frame in container.decode(video=0):
                     # Bare streams have no times, and joined recordings start theirs again.
                     if frame.pts is not None and start_s is not None and frame.time - start_s > time_s:

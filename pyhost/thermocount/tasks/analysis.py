@@ -81,6 +81,8 @@ def track(_: Context, detections: str, fps: str = "", size: str = "", min_confid
     recording, scene = Recording.read(Path(detections), _rate(fps), _pair("--size", size)), new_scene(site)
     if recording.step_s * _core.LEAST_TRACKING_FPS > 1:
         raise UserError(f"Tracking needs {_core.LEAST_TRACKING_FPS:g} frames a second, not {1 / recording.step_s:.3g}.")
+    if not recording.frames:
+        progress.say(f"{detections} has no rows, so there are no tracks.")
     for frame, _events in progress.track(replay(recording, scene), Path(detections).name, len(recording.frames)):
         print(format_rows(people_tracked(scene, frame)), end="")
 

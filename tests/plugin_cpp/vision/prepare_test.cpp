@@ -43,7 +43,7 @@ TEST_CASE("shrinking gives the mean of the area that each pixel covers") {
         worst = std::max(worst, std::abs(result.row(y)[x] - exact));
       }
     }
-    INFO(from.width);
+    INFO(source.size.width);
     CHECK(worst < 2.5);
   }
 }

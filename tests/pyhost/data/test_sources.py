@@ -1,0 +1,71 @@
+import av
+import cv2
+import numpy as np
+import pytest
+
+from thermocount.data.sources import open_source, read_picture
+from thermocount.errors import UserError
+
+RAMP = np.tile(np.arange(256, dtype=np.uint8).repeat(2), (32, 1))
+
+
+def write_video(path, frames=90, codec="h264", **options):
+    with av.open(path, "w", options=options) as container:
+        stream = container.add_stream(codec, rate=30)
+        stream.height, stream.width = RAMP.shape
+        for number in range(frames):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.roll(RAMP, 7 * number, 1), "gray")))
+        container.mux(stream.encode())
+    return path
+
+
+@pytest.mark.parametrize("name", ["raw.png", "raw.tiff"])
+def test_u23_sixteen_bits_are_stretched_not_cut_even_with_a_dead_pixel(tmp_path, name):
+    raw = 7000 + 4 * RAMP.astype(np.uint16)
+    raw[10, 511] = 65535
+    cv2.imwrite(tmp_path / name, raw)
+    assert np.array_equal(read_picture(tmp_path / name), RAMP)
+
+
+def test_colour_and_transparency_become_grey(tmp_path):
+    cv2.imwrite(tmp_path / "a.png", cv2.cvtColor(RAMP, cv2.COLOR_GRAY2BGRA))
+    assert np.array_equal(read_picture(tmp_path / "a.png"), RAMP)
+
+
+def test_a_folder_is_in_name_order_and_a_sequence_in_number_order(tmp_path):
+    for name in ("9.PNG", "10.png", "._9.png"):
+        cv2.imwrite(tmp_path / name, RAMP)
+    (tmp_path / "notes.txt").write_text("not a picture")
+    assert [shot.name for shot in open_source(tmp_path)] == ["10.png", "9.PNG"]
+    assert [(shot.name, shot.time_s) for shot in open_source(tmp_path, 2)] == [("9.PNG", 0), ("10.png", 0.5)]
+
+
+def test_a_damaged_picture_does_not_keep_the_others_from_being_read(tmp_path):
+    (tmp_path / "a.jpg").touch()
+    cv2.imwrite(tmp_path / "b.jpg", RAMP)
+    shots = iter(open_source(tmp_path))
+    assert next(shots).name == "b.jpg"
+    with pytest.raises(UserError, match=r"a\.jpg is not a picture"):
+        next(shots)
+
+
+@pytest.mark.parametrize("name", ["clip.mp4", "clip.mkv", "clip.ts", "clip.h264"])
+def test_video_keeps_its_grey_range_and_is_thinned_in_its_own_time(tmp_path, name):
+    shots = list(open_source(write_video(tmp_path / name), fps=8.3))
+    assert np.abs(shots[0].picture.astype(int) - RAMP).mean() < 2
+    assert np.abs(shots[0].chroma.astype(int) - 128).max() <= 1
+    assert [shot.time_s for shot in shots] == pytest.approx(np.arange(25) / 8.3, abs=0.6 / 30)
+
+
+def test_a_video_that_was_cut_short_says_so(tmp_path):
+    path = write_video(tmp_path / "clip.mp4", codec="mpeg4", movflags="faststart")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 3])
+    with pytest.raises(UserError, match=r"clip\.mp4 is (cut short|damaged) after"):
+        list(open_source(path))
+
+
+@pytest.mark.parametrize("name", ["clip.mp4", "notes.txt", "empty.avi"])
+def test_what_is_no_video_is_refused(tmp_path, name):
+    (tmp_path / name).write_text("" if "empty" in name else "1,2,3\n" * 500)
+    with pytest.raises(UserError, match="is not a picture or a video"):
+        open_source(tmp_path / name)
