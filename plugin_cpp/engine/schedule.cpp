@@ -8,9 +8,9 @@ namespace {
 
 constexpr int kLongestStage = 10;
 
-// A four-way cache of 32 KB starts to lose lines well before it is full.
-constexpr double kFitsBytes = 22 * 1024;
-constexpr double kThrashesBytes = 38 * 1024;
+// A four-way cache of 32 KB starts to lose lines before it is full. Fitted to simulated misses.
+constexpr double kFitsBytes = 26 * 1024;
+constexpr double kThrashesBytes = 56 * 1024;
 
 struct Cut {
   double traffic = std::numeric_limits<double>::infinity();
