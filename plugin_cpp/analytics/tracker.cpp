@@ -13,6 +13,8 @@ constexpr float kPixelNoise = 8;      // Added to sizes: a tiny box is no steadi
 constexpr float kWidestGate = 7;      // Standard deviations.
 constexpr float kHurriedSpeed = 3;    // Body sizes a second,
 constexpr float kHurriedStep = 0.5F;  // and a frame.
+constexpr int kSightingsForPace = 5;
+constexpr float kPaceShare = 0.1F;
 constexpr size_t kMostOffers = 4;
 
 float square(float value) { return value * value; }
@@ -189,7 +191,7 @@ float Tracker::associate(const std::vector<Detection>& detections, float confide
   return assignment_.total_gain();
 }
 
-void Tracker::observe(Track& track, const Detection& detection) const {
+void Tracker::observe(Track& track, const Detection& detection) {
   const Noise noise = noise_of(track, tuning_, detection.confidence);
   const Point centre = detection.box.centre();
   track.x.observe(centre.x, noise.x);
@@ -198,6 +200,10 @@ void Tracker::observe(Track& track, const Detection& detection) const {
   track.height.observe(detection.box.height(), noise.height);
   track.confidence = detection.confidence;
   if (track.sightings < std::numeric_limits<int>::max()) ++track.sightings;
+  if (track.sightings == kSightingsForPace) {
+    const Point pace = Point{square(track.x.velocity), square(track.y.velocity)} * (1 / square(body_size(track)));
+    usual_pace_ = usual_pace_ + (pace - usual_pace_) * kPaceShare;
+  }
 }
 
 void Tracker::start(CaptureTime now, const Detection& detection, int index) {
@@ -215,8 +221,12 @@ void Tracker::start(CaptureTime now, const Detection& detection, int index) {
   const Point centre = detection.box.centre();
   track.width.variance = noise.width;
   track.height.variance = noise.height;
-  track.x = {centre.x, 0, noise.x, 0, square(tuning_.start_speed * body_size(track))};
-  track.y = {centre.y, 0, noise.y, 0, square(tuning_.start_speed * tuning_.vertical_share * vertical_scale(track))};
+  const float size = body_size(track);
+  const Point spread = Point{size, tuning_.vertical_share * vertical_scale(track)} * tuning_.start_speed;
+  // Where people hurry, as on a cycle path, the next one probably does too.
+  const Point usual = usual_pace_ * (2 * square(size));
+  track.x = {centre.x, 0, noise.x, 0, std::max(square(spread.x), usual.x)};
+  track.y = {centre.y, 0, noise.y, 0, std::max(square(spread.y), usual.y)};
 }
 
 bool Tracker::update(CaptureTime now, Size picture, std::vector<Detection>& detections, float confidence) {

@@ -60,7 +60,7 @@ class Tracker {
   float associate(const std::vector<Detection>& detections, float confidence, Pass pass);
   bool allow_for_hurry(float step_s);
   void offer_boxes(const Track& track, const std::vector<Detection>& detections, float full_gain);
-  void observe(Track& track, const Detection& detection) const;
+  void observe(Track& track, const Detection& detection);
   void start(CaptureTime now, const Detection& detection, int index);
   template <typename Predicate>
   void end_where(Predicate is_over);
@@ -69,6 +69,7 @@ class Tracker {
   std::vector<Track> tracks_;
   std::vector<int> ended_;
   int last_id_ = 0;
+  Point usual_pace_;  // The mean square of young tracks' velocities here, in body sizes a second.
   CaptureTime updated_;
   std::optional<CaptureTime> frozen_until_;
   std::vector<Detection> previous_;

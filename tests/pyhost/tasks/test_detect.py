@@ -100,7 +100,7 @@ def test_drawn_video_and_pictures_are_written_and_insights_reads_video(folder, t
 def test_mistakes_get_one_line_and_overwrite_nothing(folder, tmp_path):
     assert "overwritten" in thermocount("detect", folder, "--out", folder).refusal
     assert "no such file" in thermocount("detect", tmp_path / "absent.mp4").refusal
-    assert "model" in thermocount("detect", folder, "--model", folder / "00.png").refusal
+    assert "not a .tflite" in thermocount("detect", folder, "--model", folder / "00.png").refusal
     assert (
         'no class "car"'
         in thermocount("detect", folder, "--site", site_file(tmp_path, classes=["person", "car"])).refusal
