@@ -31,7 +31,8 @@ def read_dataset(folder: Path, *wanted: str) -> Dataset:
     """The first of the `wanted` splits that the set has, or the whole of a set that is not divided."""
     splits = splits_of(folder)
     if not splits:
-        return _read_folder(folder, folder, None)
+        named = next((split for split, names in _SPLIT_FOLDERS.items() if folder.name.lower() in names), None)
+        return _read_folder(folder.parent if named else folder, folder, named)
     split = next((split for split in wanted if split in splits), None)
     if split is None:
         raise UserError(f"{folder}: has no {' or '.join(wanted)} split, only {' and '.join(splits)}.")
@@ -44,6 +45,8 @@ def _read_folder(root: Path, folder: Path, split: str | None) -> Dataset:
     pictures_folder = _child(folder, "images", "jpegimages") or folder
     annotations = _child(folder, "annotations") or _child(root, "annotations") or folder
     pictures = picture_paths(pictures_folder)
+    if not pictures:
+        raise UserError(f"{pictures_folder}: holds no pictures.")
     if coco := _coco_file([folder, annotations], split):
         return read_coco(name, coco, pictures)
     if next(annotations.glob("*.[xX][mM][lL]"), None):
@@ -54,7 +57,7 @@ def _read_folder(root: Path, folder: Path, split: str | None) -> Dataset:
 
 def _coco_file(folders: list[Path], split: str | None) -> Path | None:
     for folder in folders:
-        files = sorted(folder.glob("*.json"))
+        files = sorted(path for path in folder.glob("*.json") if path.name != "site.json")
         if len(files) > 1 and split:
             files = [file for file in files if split in file.stem.lower()] or files
         if len(files) > 1:
@@ -66,3 +69,13 @@ def _coco_file(folders: list[Path], split: str | None) -> Path | None:
 
 def _child(folder: Path, *names: str) -> Path | None:
     return next((path for path in folder.iterdir() if path.name.lower() in names and path.is_dir()), None)
+
+
+def sets_in(folder: Path) -> list[Path]:
+    """The folder itself if it is a data set, or else the data sets in it."""
+    if splits_of(folder) or picture_paths(folder) or _child(folder, "images", "jpegimages"):
+        return [folder]
+    sets = [path for path in sorted(folder.iterdir()) if path.is_dir() and not path.name.startswith(".")]
+    if not sets:
+        raise UserError(f"{folder}: holds no pictures.")
+    return sets

@@ -1,7 +1,10 @@
 """The detector's shape, as a list of layers that training, quantization and export all walk."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+from thermocount.model.record import Head, Record
 
 INPUT = "picture"
 HEAD_STRIDES = (4, 8, 16)
@@ -40,6 +43,11 @@ class Layer:
         """Before and after, as TFLite's SAME has it for even sizes."""
         total = self.kernel - self.stride
         return total // 2, total - total // 2
+
+
+def record_for(classes: Sequence[str]) -> Record:
+    heads = tuple(Head("centre", stride, f"scores_{stride}", f"boxes_{stride}") for stride in HEAD_STRIDES)
+    return Record(tuple(classes), heads, reported=(classes[0],), stride=STRIDE)
 
 
 def detector_layers(class_count: int) -> list[Layer]:

@@ -15,7 +15,7 @@ from thermocount.data.sprites import MIN_VISIBLE, Picture, Stage
 from thermocount.training.architecture import HEAD_STRIDES
 from thermocount.training.augment import as_another_camera, bend_tones
 from thermocount.training.loss import Batch
-from thermocount.training.material import Source, picture_of
+from thermocount.training.material import Source, picture_of, prepared_zoom
 
 CROP_ROWS, CROP_COLUMNS = 256, 192
 _CELL = HEAD_STRIDES[0]
@@ -109,7 +109,8 @@ def _cut_tile(
     """Part of a picture, zoomed to at most `width` by `height`, with its boxes and ignored places."""
     picture = picture_of(sample.path)
     size = np.array(picture.shape[::-1])
-    zoom = log_uniform(rng, *source.zoom) * np.array([log_uniform(rng, 0.85, 1.18) ** variety, 1])
+    stretch = log_uniform(rng, 0.85, 1.18) ** variety
+    zoom = prepared_zoom(*picture.shape) * log_uniform(rng, *source.zoom) * np.array([stretch, 1])
     focus = rng.uniform(0, size)
     if len(sample.boxes) and rng.random() < 0.8:
         box = sample.boxes[rng.integers(len(sample.boxes))] * np.tile(size, 2)

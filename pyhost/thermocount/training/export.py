@@ -1,13 +1,21 @@
 """Writes the detector as ONNX."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 import onnx
 import torch
 
+from thermocount.data.formats import read_dataset, sets_in
 from thermocount.model.onnx_builder import OnnxBuilder
 from thermocount.model.record import Record
-from thermocount.training.architecture import CEILING, INPUT
+from thermocount.training.architecture import CEILING, INPUT, record_for
+from thermocount.training.crops import Batches
 from thermocount.training.folded import FoldedNetwork, output_step
+from thermocount.training.material import Source
+from thermocount.training.network import Network
+from thermocount.training.rounding import fold
 
 
 @torch.no_grad()
@@ -42,3 +50,11 @@ def to_onnx(network: FoldedNetwork, record: Record, rounded: bool) -> onnx.Model
             tensor = builder.clip(tensor, *((0, CEILING) if layer.kind == "conv" else (-1, 1)))
         tensors[layer.name] = in_steps(tensor, step)
     return builder.model({name: tensors[name] for name in record.outputs}, record)
+
+
+def export_float(weights: Path, data: Sequence[Path]) -> onnx.ModelProto:
+    """Trained weights, with the ranges inside the network set by pictures from `data`."""
+    network = Network.load(weights)
+    sources = [Source(read_dataset(each, "train", "val", "test")) for folder in data for each in sets_in(folder)]
+    batches = Batches(sources, network.classes, None, size=16, variety=1, seed=0)
+    return to_onnx(fold(network, batches), record_for(network.classes), rounded=False)

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from thermocount import _core
 from thermocount.data.composer import Cast, drawn_sprites
 from thermocount.data.cutouts import cut_people
 from thermocount.data.dataset import DEFAULT_CLASSES, Dataset
 from thermocount.data.sources import read_picture
 from thermocount.progress import track
+from thermocount.training.architecture import record_for
 
 _CACHED_PICTURES = 8_000
 _MOST_PICTURES_CUT = 4_000
@@ -25,7 +27,7 @@ class Source:
     share: float = 1.0
     """How often it is drawn from, against the other sources."""
     zoom: tuple[float, float] = (0.7, 1.4)
-    """The range of sizes that its pictures are shown at."""
+    """The range of sizes that its pictures are shown at; 1 is the size that `prepare` gives them."""
     complete: tuple[str, ...] = ()
     """Classes that are labelled wherever they appear. No other is taught as background."""
     visible_light: bool = False
@@ -36,6 +38,12 @@ class Source:
 @lru_cache(_CACHED_PICTURES)
 def picture_of(path: Path) -> NDArray[np.uint8]:
     return read_picture(path)
+
+
+@cache
+def prepared_zoom(rows: int, columns: int) -> float:
+    _, layout = _core.prepare(np.zeros((rows, columns), np.uint8), _core.ModelRecord(record_for(["person"]).to_json()))
+    return layout.content[0] / columns
 
 
 def gather_cast(sources: Sequence[Source], classes: Sequence[str], drawn: int, seed: int) -> Cast:

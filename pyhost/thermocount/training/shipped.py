@@ -13,15 +13,28 @@ from thermocount.data.sources import open_source, picture_paths, read_picture
 from thermocount.data.yolo import write_yolo
 from thermocount.progress import track
 from thermocount.training import teacher
+from thermocount.training.job import Job
+from thermocount.training.loop import Schedule
 from thermocount.training.material import Source
 
 # These four supply pictures to the labelled m3svd set. The other clips are scenes never trained on.
 _SEEN_CLIPS = ("0111_1803", "0112_1732", "0113_1714", "0118_1913")
+_EPOCHS = 30
 _FRAMES_APART = 40
 _MOST_HEADS = 100
 
 
-def shipped_sources(data: Path, taught: Path) -> list[Source]:
+def shipped_job(data: Path, folder: Path, epochs: int | None = None) -> Job:
+    taught = folder / "taught"
+    sources = shipped_sources(data)
+    label_with_teacher(data, taught)
+    sources.append(Source(read_dataset(taught / "streets", "train"), 9, (0.5, 1.6), ("person",), visible_light=True))
+    schedule = Schedule(epochs or _EPOCHS, 1000, learning_rate=4e-3)
+    # Validation has no street-level bikes or strollers, so it cannot vouch for either.
+    return Job(DEFAULT_CLASSES, sources, shipped_validation(data, taught), schedule, may_report=("person",))
+
+
+def shipped_sources(data: Path) -> list[Source]:
     def train(name: str) -> Dataset:
         return read_dataset(data / name, "train")
 
@@ -29,19 +42,17 @@ def shipped_sources(data: Path, taught: Path) -> list[Source]:
     return [
         Source(train("thermal/ltd"), 25, (0.65, 1.9), person, cut_out=True),
         Source(train("thermal/ltd_backgrounds"), 4, (0.6, 2.0), every_class),
-        Source(train("thermal/hit_uav"), 18, (0.55, 1.5), every_class),
+        Source(train("thermal/hit_uav"), 20, (0.8, 1.6), every_class),
         Source(train("thermal/dogs_people"), 3, (0.2, 0.9), every_class),
-        Source(train("thermal/m3svd"), 3, (0.25, 1.3), person),
-        Source(train("thermal/m3svd_backgrounds"), 3, (0.35, 1.3), person),
-        Source(train("visible/coco"), 32, (0.4, 1.3), person, visible_light=True, cut_out=True),
-        Source(read_dataset(taught / "streets", "train"), 9, (0.3, 1.1), person, visible_light=True),
+        Source(train("thermal/m3svd"), 3, (0.3, 1.5), person),
+        Source(train("thermal/m3svd_backgrounds"), 3, (0.4, 1.5), person),
+        Source(train("visible/coco"), 30, (0.4, 1.3), person, visible_light=True, cut_out=True),
     ]
 
 
 def shipped_validation(data: Path, taught: Path) -> list[Dataset]:
-    return [
-        read_dataset(folder, "val") for folder in (data / "thermal/ltd", data / "thermal/hit_uav", taught / "m3svd")
-    ]
+    folders = (data / "thermal/ltd", data / "thermal/hit_uav", taught / "m3svd")
+    return [read_dataset(folder, "val").with_classes(["person"]) for folder in folders]
 
 
 def label_with_teacher(data: Path, taught: Path) -> None:

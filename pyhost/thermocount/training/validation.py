@@ -1,6 +1,7 @@
 """Scores a network in training, between the camera's own first and last stages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from statistics import fmean
 
 import numpy as np
 import torch
@@ -11,29 +12,24 @@ from thermocount.data.dataset import Dataset
 from thermocount.data.sources import Grey
 from thermocount.evaluation.detections import detect_in
 from thermocount.evaluation.precision import Found, average_precision
-from thermocount.model.record import Head, Record
-from thermocount.training.architecture import HEAD_STRIDES, STRIDE
+from thermocount.training.architecture import record_for
 
 
-def record_for(classes: Sequence[str]) -> Record:
-    heads = tuple(Head("centre", stride, f"scores_{stride}", f"boxes_{stride}") for stride in HEAD_STRIDES)
-    return Record(tuple(classes), heads, reported=(classes[0],), stride=STRIDE)
+def average_precisions(results: Iterable[tuple[Dataset, Found]]) -> dict[str, float]:
+    """Each set's AP@0.5, as the mean over the classes that it labels."""
+    return {
+        dataset.name: fmean(curve.ap50 for curve in average_precision(dataset, found).values())
+        for dataset, found in results
+    }
 
 
 class Validation:
-    """Gives each set's AP@0.5: of people, or if it labels none, the mean of its classes."""
-
     def __init__(self, datasets: Sequence[Dataset], classes: Sequence[str]) -> None:
         self._datasets = datasets
         self._record = _core.ModelRecord(record_for(classes).to_json())
 
     def __call__(self, network: torch.nn.Module) -> dict[str, float]:
-        scores = {}
-        for dataset in self._datasets:
-            by_class = {name: ap.ap50 for name, ap in average_precision(dataset, self._find(network, dataset)).items()}
-            if by_class:
-                scores[dataset.name] = by_class.get("person", sum(by_class.values()) / len(by_class))
-        return scores
+        return average_precisions((dataset, self._find(network, dataset)) for dataset in self._datasets)
 
     def _find(self, network: torch.nn.Module, dataset: Dataset) -> Found:
         device = next(network.parameters()).device

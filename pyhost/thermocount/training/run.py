@@ -1,0 +1,102 @@
+"""A training run from start to finish: float training, int8 steps, and the files that come of it."""
+
+import copy
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import torch
+from matplotlib.figure import Figure
+
+from thermocount.detector import Detector
+from thermocount.evaluation.detections import detect_in
+from thermocount.evaluation.scores import best_confidence, score
+from thermocount.model.convert import qdq_to_tflite
+from thermocount.progress import say
+from thermocount.training.architecture import record_for
+from thermocount.training.crops import Batches
+from thermocount.training.export import to_onnx
+from thermocount.training.job import Job
+from thermocount.training.loop import Epoch, fit
+from thermocount.training.material import gather_cast
+from thermocount.training.network import Network
+from thermocount.training.rounding import fold, learn_rounding
+from thermocount.training.validation import Validation, average_precisions
+
+_LEAST_REPORTED_PRECISION = 0.7
+_STEPS_A_DRAWN_FIGURE = 5
+_MOST_DRAWN_FIGURES = 6_000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """AP@0.5 by data set. `before` is empty for a run from nothing."""
+
+    model: str
+    confidence: float
+    reported: tuple[str, ...]
+    before: dict[str, float]
+    float_ap: dict[str, float]
+    int8_ap: dict[str, float]
+
+
+def batches_for(job: Job, steps: int) -> Batches:
+    drawn = min(steps // _STEPS_A_DRAWN_FIGURE + 1, _MOST_DRAWN_FIGURES)
+    cast = gather_cast(job.sources, job.classes, drawn, job.seed)
+    return Batches(job.sources, job.classes, cast, job.batch, job.variety, job.seed)
+
+
+def train(job: Job, folder: Path) -> Outcome:
+    """Leaves detector.pt, detector.onnx, detector.tflite and curves.png in `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    torch.manual_seed(job.seed)
+    network = job.start.with_classes(job.classes) if job.start else Network(job.classes)
+    batches = batches_for(job, job.schedule.epochs * job.schedule.steps_an_epoch)
+    everywhere = Validation([*job.validation, *job.earlier], job.classes)
+    before = everywhere(network.eval()) if job.start else {}
+    for history in fit(network, batches, job.schedule, Validation(job.validation, job.classes), folder):
+        scores = ", ".join(f"{name} {ap:.3f}" for name, ap in history[-1].scores.items())
+        say(f"Epoch {len(history)} of {job.schedule.epochs}: loss {history[-1].loss:.3f}; AP@0.5 {scores}")
+        _draw_curves(history, folder / "curves.png")
+    best = Network.load(folder / "detector.pt").eval()
+    return replace(finish(best, job, batches, folder), before=before, float_ap=everywhere(best))
+
+
+def finish(network: Network, job: Job, batches: Batches, folder: Path) -> Outcome:
+    """Rounds to int8, then sets the default confidence and the reported classes by the validation sets."""
+    record, model = record_for(job.classes), folder / "detector.tflite"
+    unrounded = fold(network, batches)
+    rounded = copy.deepcopy(unrounded)
+    learn_rounding(rounded, network, batches, job.rounding_steps)
+    model.write_bytes(qdq_to_tflite(to_onnx(rounded, record, rounded=True)))
+    detector = Detector(model)
+    results = [
+        (dataset, detect_in(dataset, detector.detect, job.classes)) for dataset in (*job.validation, *job.earlier)
+    ]
+    own = results[: len(job.validation)]
+    confidence = best_confidence(own)
+    by_class = [score(*result, confidence).classes for result in own]
+    reported = tuple(
+        name
+        for name in job.may_report or job.classes
+        if name == "person"
+        or min((each[name].precision or 0 for each in by_class if name in each), default=0) >= _LEAST_REPORTED_PRECISION
+    )
+    record = replace(record, confidence=confidence, reported=reported)
+    model.write_bytes(qdq_to_tflite(to_onnx(rounded, record, rounded=True)))
+    (folder / "detector.onnx").write_bytes(to_onnx(unrounded, record, rounded=False).SerializeToString())
+    return Outcome(str(model), confidence, reported, {}, {}, average_precisions(results))
+
+
+def _draw_curves(history: list[Epoch], path: Path) -> None:
+    figure = Figure(figsize=(10, 4), layout="constrained")
+    loss, precision = figure.subplots(1, 2)
+    numbers = [epoch.number for epoch in history]
+    loss.plot(numbers, [epoch.loss for epoch in history], marker=".")
+    loss.set(xlabel="epoch", ylabel="training loss")
+    for name in history[-1].scores:
+        precision.plot(
+            numbers, [epoch.scores.get(name) for epoch in history], marker=".", label=name.replace("$", r"\$")
+        )
+    precision.set(xlabel="epoch", ylabel="AP@0.5", ylim=(0, 1))
+    precision.legend()
+    figure.savefig(path)
