@@ -1,8 +1,6 @@
 """The commands that run the core on files: detect, track, insights and calibrate-lens."""
 
 import json
-import math
-import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,6 +9,7 @@ from invoke import Context, task
 
 from thermocount import progress
 from thermocount.errors import UserError
+from thermocount.tasks import options
 
 _MODEL_HELP = "a .tflite or .onnx file; by default the shipped model"
 _GOOD_REACH = 0.75
@@ -44,8 +43,8 @@ def detect(
     from thermocount.site import load_site
 
     settings = load_site(site)
-    settings.confidence = _confidence(min_confidence) or settings.confidence
-    pictures = open_source(source, _rate(fps))
+    settings.confidence = options.confidence(min_confidence) or settings.confidence
+    pictures = open_source(source, options.rate(fps))
     shots = progress.track(pictures, Path(source).name, pictures.total)
     model_path, in_sequence, warn = Path(model) if model else None, bool(pictures.fps), _Warner()
     if arch:
@@ -77,8 +76,11 @@ def track(_: Context, detections: str, fps: str = "", size: str = "", min_confid
     from thermocount.replay import Recording, new_scene, people_tracked, replay
 
     site = _core.Site()
-    site.confidence = _confidence(min_confidence)
-    recording, scene = Recording.read(Path(detections), _rate(fps), _pair("--size", size)), new_scene(site)
+    site.confidence = options.confidence(min_confidence)
+    recording, scene = (
+        Recording.read(Path(detections), options.rate(fps), options.pair("--size", size)),
+        new_scene(site),
+    )
     if recording.step_s * _core.LEAST_TRACKING_FPS > 1:
         raise UserError(f"Tracking needs {_core.LEAST_TRACKING_FPS:g} frames a second, not {1 / recording.step_s:.3g}.")
     if not recording.frames:
@@ -113,22 +115,21 @@ def insights(
     from thermocount.insights import DETECTION_SUFFIXES, Analysis, Notes
     from thermocount.site import load_site
 
-    if report and Path(report).suffix.lower() not in (".html", ".htm"):
-        raise UserError(f"--report takes the name of an .html file, not {report}.")
-    path, analysis, warn = Path(source), Analysis(load_site(site), _time(start), Notes() if report else None), _Warner()
+    page = options.html_file("--report", report)
+    path, analysis, warn = Path(source), Analysis(load_site(site), _time(start), Notes() if page else None), _Warner()
     if path.suffix.lower() in DETECTION_SUFFIXES:
-        steps = analysis.of_detections(path, _rate(fps), _pair("--size", size))
+        steps = analysis.of_detections(path, options.rate(fps), options.pair("--size", size))
     else:
-        steps = analysis.of_video(path, _rate(fps), Path(model) if model else None)
+        steps = analysis.of_video(path, options.rate(fps), Path(model) if model else None)
     reported = []
     for window in analysis.windows(steps, lambda events: warn(path.name, events.warnings)):
         print(window.to_json(), flush=True)
-        reported += [window] if report else []
-    if analysis.notes:
+        reported += [window] if page else []
+    if page and analysis.notes:
         from thermocount.insights_report import report_page
 
-        Path(report).parent.mkdir(parents=True, exist_ok=True)
-        Path(report).write_text(report_page(path.name, analysis.site, reported, analysis.notes), "utf-8", "replace")
+        page.parent.mkdir(parents=True, exist_ok=True)
+        page.write_text(report_page(path.name, analysis.site, reported, analysis.notes), "utf-8", "replace")
         progress.say(f"Wrote {report}")
 
 
@@ -144,7 +145,7 @@ def calibrate_lens(_: Context, source: str, board: str = "9x6") -> None:
     from thermocount.data.sources import open_source
     from thermocount.lens import calibrate
 
-    corners = _pair("--board", board)
+    corners = options.pair("--board", board)
     if not corners or not 3 <= min(corners) <= max(corners) <= 100:
         raise UserError("--board needs 3 to 100 inner corners each way.")
     pictures = open_source(source, fps=2)
@@ -167,34 +168,6 @@ class _Warner:
         for code in sorted(set(codes) - self._said):
             self._said.add(code)
             progress.say(f"Warning: {name}: {WARNINGS[code]}")
-
-
-def _number(option: str, text: str, least: float, most: float) -> float | None:
-    try:
-        value = float(text) if text else None
-    except ValueError:
-        value = math.nan
-    if value is not None and not least <= value <= most:
-        raise UserError(f'{option} takes a number from {least:g} to {most:g}, not "{text}".')
-    return value
-
-
-def _rate(text: str) -> float | None:
-    return _number("--fps", text, 0.01, 1000)
-
-
-def _confidence(text: str) -> float | None:
-    """Zero asks for every box, and the core's floor is the nearest to that."""
-    value = _number("--min-confidence", text, 0, 1)
-    return None if value is None else max(value, 0.01)
-
-
-def _pair(option: str, text: str) -> tuple[int, int] | None:
-    if not text:
-        return None
-    if not (found := re.fullmatch(r"\s*([1-9]\d{0,5})\s*[xX\u00d7]\s*([1-9]\d{0,5})\s*", text)):
-        raise UserError(f'{option} takes two whole numbers with an x between them, not "{text}".')
-    return int(found[1]), int(found[2])
 
 
 def _time(text: str) -> float:
