@@ -32,7 +32,8 @@ void detect_batch(const std::filesystem::path& package) {
     std::cin.read(reinterpret_cast<char*>(picture.pixels.data()), static_cast<std::streamsize>(picture.pixels.size()));
     if (!std::cin) throw std::runtime_error("A picture is cut short.");
 
-    if (!pipeline || time_us < 0) pipeline.emplace(detector.record(), site);
+    const auto feed = time_us < 0 ? pipeline::Feed::kPictures : pipeline::Feed::kRecording;
+    if (!pipeline) pipeline.emplace(detector.record(), site, feed);
     const std::chrono::microseconds time(std::max<int64_t>(time_us, 0));
     const pipeline::Moment moment{pipeline::CaptureTime(time), pipeline::UtcTime(time)};
     pipeline::Frame frame = detector.process(*pipeline, {moment, picture.view(), {}}).events.frame;

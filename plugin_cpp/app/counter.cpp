@@ -129,7 +129,12 @@ void Counter::rest(SteadyClock::time_point began) {
   const auto used = cpu_time_used();
   const auto cpu = std::min<std::chrono::nanoseconds>(used - std::exchange(cpu_charged_, used), 2 * elapsed);
   const auto pause = rest_after(elapsed, cpu, settings_->site.max_fps, settings_->site.max_cpu);
-  wakeup_.wait(std::chrono::duration_cast<SteadyClock::duration>(pause));
+  const auto until = SteadyClock::now() + std::chrono::duration_cast<SteadyClock::duration>(pause);
+  while (SteadyClock::now() < until && station_.settings.current() == settings_) {
+    if (!wakeup_.wait(std::min<SteadyClock::duration>(until - SteadyClock::now(), kTickInterval))) return;
+  }
+  // VDO's few buffers filled up long ago, so even the newest of them is old.
+  if (pause > kTickInterval) read_frame();
 }
 
 void Counter::remember_view() {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstring>
 
+#include "pipeline/engine_tensor.h"
 #include "service/files.h"
 
 namespace thermocount::app {
@@ -48,11 +49,7 @@ void Detector::plan_for(vision::Size size) {
   outputs_.clear();
   engine::Network network(*model_, size.width, size.height);
   if (network.input().channels != 1) throw engine::ModelError("The model must take one grey channel.");
-  for (const std::string& name : record_.outputs) {
-    const engine::TensorView& output = network.output(name);
-    outputs_.push_back({output.data, nullptr, output.height, output.width, output.channels, output.channels,
-                        output.width * output.channels, output.scale, output.zero_point});
-  }
+  for (const std::string& name : record_.outputs) outputs_.push_back(pipeline::tensor_of(network.output(name)));
   network_ = std::move(network);
 }
 

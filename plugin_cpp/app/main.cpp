@@ -13,7 +13,8 @@
 namespace thermocount::app {
 namespace {
 
-constexpr int kLowPriority = 10;
+/// Against a process that keeps the core busy, this still gets a quarter of it.
+constexpr int kLowPriority = 5;
 constexpr std::chrono::seconds kPortRetry{5};
 constexpr const char* kUsage = "Usage: thermocount --port N [--device ID], or thermocount --detect";
 

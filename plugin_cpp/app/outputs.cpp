@@ -21,9 +21,12 @@ vision::Picture copy_of(vision::PictureView view) {
 Outputs::Outputs(service::Station& station) : station_(station) {
   status_.state = pipeline::State::kStale;
   status_.version = station.identity.version;
-  service::Snapshot starting;
-  starting.status = status_;
-  station_.live.show(std::make_shared<const service::Snapshot>(std::move(starting)));
+  status_.name = station.settings.current()->site.name;
+  pipeline::Frame nothing_yet;
+  status_.timestamp = nothing_yet.timestamp = service::utc_now();
+  station_.live.show(std::make_shared<const service::Snapshot>(
+      service::Snapshot{std::make_shared<const pipeline::Frame>(nothing_yet), {}, status_, 0}));
+  station_.publisher.set_status(status_);
 }
 
 void Outputs::apply(const pipeline::Site& site) {

@@ -11,6 +11,7 @@ constexpr const char* kFile = "history.db";
 constexpr const char* kReserveFile = "sequence";
 constexpr int64_t kReserveStep = 1000;
 constexpr int kPage = 500;
+constexpr std::chrono::hours kDamageShownFor{7 * 24};
 
 void append_bounded(std::deque<PackedWindow>& queue, PackedWindow window) {
   if (queue.size() >= kWindowsInAWeek) queue.pop_front();
@@ -82,6 +83,7 @@ void History::save() {
     if (added) reserve_sequence_numbers(last);
   });
   if (saved) problems_.clear("storage", "The history is being saved again.");
+  if (SteadyClock::now() - damaged_at_ > kDamageShownFor) problems_.clear("history");
   last_sequence_ = last;
 }
 
@@ -98,6 +100,7 @@ bool History::with_database(const std::function<void(WindowDatabase&)>& use) {
     return true;
   } catch (const DamagedData&) {
     database_.reset();
+    damaged_at_ = SteadyClock::now();
     set_aside(folder_ / kFile);
     set_aside(folder_ / (std::string(kFile) + "-wal"));
     problems_.raise("history", "The history was damaged, so a new one has begun. The old file is history.db.damaged.");

@@ -68,6 +68,7 @@ class History {
   std::optional<WindowDatabase> database_;
   std::deque<PackedWindow> unsaved_;
   int64_t reserved_ = 0;
+  SteadyClock::time_point damaged_at_;
 
   std::atomic<int64_t> last_sequence_ = 0;
   std::atomic<int64_t> sent_ = 0;

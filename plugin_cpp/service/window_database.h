@@ -10,7 +10,7 @@
 namespace thermocount::service {
 
 /// With the journal, the history stays under 25 MB.
-inline constexpr int64_t kHistoryBytes = 24'500'000;
+inline constexpr int64_t kHistoryBytes = 23'500'000;
 /// A week of five-minute windows. Older heat maps are merged by day.
 inline constexpr int64_t kWindowsInAWeek = 2016;
 

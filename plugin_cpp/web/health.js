@@ -3,7 +3,7 @@
 import { call, get, poll } from "./api.js";
 import { COLOURS, plot, series } from "./charts.js";
 import { byId, element, figure, showResult } from "./dom.js";
-import { state, subscribe } from "./state.js";
+import { VIDEO_TOPICS, isStarting, state, subscribe } from "./state.js";
 
 const CLOCK_SLACK_MS = 120_000;
 const BROKER_STATES = { off: "None set", connecting: "Connecting", connected: "Connected", failed: "Not connected" };
@@ -34,7 +34,7 @@ function healthRows(status, problems) {
   const online = status.state === "online";
   // [name, the topics of its problems, what it says when it has none]
   const rows = [
-    ["Video", ["video", "frozen", "featureless", "model"], online ? "Counting" : "No usable video"],
+    ["Video", VIDEO_TOPICS, online ? "Counting" : "No usable video"],
     ["Frame rate", ["too_slow_to_track"], `${figure(status.fps, 1)} a second`],
     ["Execution time", [], `${figure(status.extime && status.extime * 1000)} ms a frame`],
     ["Palette", ["colour_palette"], online ? "Grey" : "–"],
@@ -56,7 +56,8 @@ subscribe(["status", "failure"], () => {
   const { status } = state;
   const problems = currentProblems();
   const online = status?.state === "online";
-  showResult("state", online ? "Counting" : status ? "No video" : "Offline", online);
+  if (isStarting()) showResult("state", "Starting");
+  else showResult("state", online ? "Counting" : status ? "No video" : "Offline", online);
   showBanner(problems);
   byId("health-list").replaceChildren(...(status ? healthRows(status, problems) : []));
 });

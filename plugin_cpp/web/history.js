@@ -19,7 +19,7 @@ function inSlots(windows, from, stepMs) {
 function showCharts(slots, labels) {
   const values = (read) => slots.map((window) => (window && read(window)) ?? null);
   const scales = () => ({
-    x: { grid: { display: false }, ticks: { maxRotation: 0, maxTicksLimit: 7 } },
+    x: { grid: { display: false }, ticks: { maxRotation: 0, autoSkipPadding: 20 } },
     y: { beginAtZero: true, ticks: { precision: 0 } },
   });
   const people = [

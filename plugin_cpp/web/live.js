@@ -1,7 +1,7 @@
 import { get, poll } from "./api.js";
 import { byId, figure, fillTable } from "./dom.js";
 import { drawBoxes, drawPlaces, overlay } from "./stage.js";
-import { midnight, state, subscribe, update } from "./state.js";
+import { isStarting, midnight, state, subscribe, update } from "./state.js";
 
 const TRAIL_POINTS = 30;
 const TWO_DAYS_S = 2 * 86400;
@@ -28,7 +28,7 @@ export async function fetchFrame() {
 
 function whyNoPicture() {
   if (!state.frame) return "";
-  if (state.frame.count === null) return "No video";
+  if (state.frame.count === null) return isStarting() ? "Waiting for the first frame" : "No video";
   return state.admin ? "The picture is switched off" : "Only admins see the picture";
 }
 

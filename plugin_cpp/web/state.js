@@ -12,6 +12,8 @@ export const state = {
   draftList: null,
 };
 
+export const VIDEO_TOPICS = ["video", "frozen", "featureless", "model"];
+
 const listeners = [];
 
 export function subscribe(keys, listener) {
@@ -23,6 +25,10 @@ export function update(changes) {
   Object.assign(state, changes);
   for (const { keys, listener } of listeners) if (keys.some((key) => changed.includes(key))) listener();
 }
+
+/** No frame has been counted yet, and nothing is known to be wrong with the video. */
+export const isStarting = () =>
+  state.status?.frames === 0 && !state.status.problems.some(({ topic }) => VIDEO_TOPICS.includes(topic));
 
 /** The start of the user's day, `daysAgo` days back. */
 export function midnight(daysAgo = 0) {

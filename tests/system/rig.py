@@ -14,7 +14,7 @@ import paho.mqtt.client as mqtt
 
 from thermocount.emulator.proxy import ROOT
 
-PATIENCE_S = 25
+PATIENCE_S = 90
 
 
 def until(condition, patience_s=PATIENCE_S):

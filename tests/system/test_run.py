@@ -9,13 +9,16 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from system.rig import until
+from system.rig import Camera, until
 from system.street import Street
 from thermocount.emulator.detect import detect
+from thermocount.emulator.device import Device
+from thermocount.emulator.playback import looped
 
 THERMOCOUNT = [str(Path(sys.executable).with_name("thermocount"))]
 
@@ -79,6 +82,15 @@ def test_an_installed_wheel_boxes_the_people_of_a_real_video_on_arm(
         return inside.all(axis=2).any(axis=1).mean()
 
     assert max(map(share_on_a_person, range(1, 90))) >= 0.6
+
+
+def test_a_single_colour_picture_loops_without_seeming_frozen(spot_eap, tmp_path):
+    grey = Street().picture([(50, 50)])
+    cv2.imwrite(str(tmp_path / "still.png"), np.dstack([grey] * 3))
+    with Device(spot_eap("host"), looped(tmp_path)) as device:
+        camera = Camera(device, street=None)
+        until(lambda: camera.status()["frames"] > 50)
+        assert (camera.status()["count"], camera.problems()) == (1, {})
 
 
 def test_each_bad_input_is_one_line(tmp_path):

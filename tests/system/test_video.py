@@ -87,7 +87,15 @@ def test_a_30_fps_camera_is_counted_at_no_more_than_10_and_at_low_priority(start
     began, before = time.monotonic(), camera.status()["frames"]
     after = until(lambda: (frames := camera.status()["frames"]) > before + 20 and frames)
     assert after - before <= 10 * (time.monotonic() - began) + 2
-    assert os.getpriority(os.PRIO_PROCESS, camera.device.pid) >= 10
+    assert os.getpriority(os.PRIO_PROCESS, camera.device.pid) >= 5
+
+
+def test_a_long_rest_ends_when_the_settings_change(start):
+    camera = start()
+    camera.patch(max_fps=0.01)
+    time.sleep(0.5)
+    camera.patch(max_fps=10)
+    camera.until_counting()
 
 
 @pytest.mark.parametrize("fault", ["frozen", "featureless"])

@@ -84,7 +84,7 @@ TEST_CASE_FIXTURE(Plugin, "a patch changes what it names, and a put replaces all
 TEST_CASE_FIXTURE(Plugin, "refused settings name the cause and leave the old ones") {
   call("PUT", "admin/settings", R"({"name": "old"})");
   CHECK(has(call("PATCH", "admin/settings", R"({"name": "new", "nane": 1})"), "nane"));
-  CHECK(has(call("PUT", "admin/settings", R"({"classes": ["tram"]})"), "no such class"));
+  CHECK(has(call("PUT", "admin/settings", R"({"classes": ["person", "tram"]})"), "no such class"));
   CHECK(has(call("PATCH", "admin/settings", std::string(100'000, '[')), "nested too deeply"));
   CHECK(call("PUT", "admin/settings", "").status == 400);
   CHECK(site().name == "old");
