@@ -2,16 +2,15 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-import av
 import cv2
 import numpy as np
 
 from thermocount import _core
 from thermocount.data.sources import PICTURE_SUFFIXES, Grey, Pictures, Shot, Video
+from thermocount.data.video_file import write_video
 from thermocount.errors import UserError
 
 VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov")
@@ -78,16 +77,7 @@ def _into_pictures(
 
 
 def _into_video(frames: Iterable[tuple[Shot, str, np.ndarray]], out: Path, fps: float) -> Iterator[tuple[Shot, str]]:
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with av.open(str(out.resolve()), "w") as container:
-        stream = container.add_stream(
-            "h264", rate=Fraction(fps).limit_denominator(1001), options={"preset": "veryfast"}
-        )
-        try:
-            for number, (shot, text, canvas) in enumerate(frames):
-                if number == 0:
-                    stream.height, stream.width = (side + side % 2 for side in canvas.shape[:2])
-                container.mux(stream.encode(av.VideoFrame.from_ndarray(canvas, "bgr24")))
-                yield shot, text
-        finally:
-            container.mux(stream.encode())
+    with write_video(out, fps) as add:
+        for shot, text, canvas in frames:
+            add(canvas)
+            yield shot, text

@@ -16,7 +16,7 @@ from thermocount.progress import track
 from thermocount.replay import Recording, new_scene, replay
 
 DETECTION_SUFFIXES = (".txt", ".csv", ".tsv")
-_MOST_PATHS = 2000
+_MOST_PATHS = 1000
 _MOST_SAMPLES = 4000
 _MOST_BACKDROPS = 32
 _PATH_STEP_PX = 3

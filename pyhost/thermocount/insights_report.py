@@ -1,6 +1,5 @@
 """One self-contained HTML page: where people stood and walked, and how many, over time."""
 
-import base64
 import functools
 import io
 import json
@@ -14,35 +13,34 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from thermocount import _core
+from thermocount.html_page import image, page, shown, table
 from thermocount.insights import Notes
 
-_STYLE = """
-body{font:16px/1.45 system-ui,sans-serif;margin:2rem auto;max-width:70rem;padding:0 1rem;color:#1c2430}
-h1{margin-bottom:0;overflow-wrap:anywhere}h2{font-size:1.1rem}img{width:100%}
-.figures,.pair{display:grid;gap:1rem;grid-template-columns:repeat(auto-fit,minmax(9rem,1fr))}
-.pair{grid-template-columns:repeat(auto-fit,minmax(18rem,1fr))}
-.figures div{background:#eef2f6;border-radius:.5rem;padding:.7rem}.figures b{display:block;font-size:1.5rem}
-.wide{overflow-x:auto}table{border-collapse:collapse;white-space:nowrap}
-td,th{padding:.3rem .8rem;border-bottom:1px solid #d5dbe3;text-align:right}
-td:first-child,th:first-child{text-align:left}
-"""
 _DAY_S = 86400
+_WAYS = {"leftwards": "#4cc2ff", "rightwards": "#ff8a3d"}
+_PLOT_STYLE: Any = {
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "date.converter": "concise",
+}
 
 
 def report_page(source: str, site: _core.Site, windows: list[_core.Window], notes: Notes) -> str:
     settings = json.loads(site.to_json())
     total = json.loads(functools.reduce(operator.add, windows).to_json())
-    with matplotlib.rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
+    with matplotlib.rc_context(_PLOT_STYLE):
         heat, paths, counts = _heat(total, settings, notes), _paths(settings, notes), _counts(notes)
     figures = {
-        "people on average": _shown(total["people"]["mean"]),
-        "people at the peak": _shown(total["people"]["max"]),
-        "walking speed": _shown(total["speed_mps"], " m/s", 2),
-        "time in view": _shown(total["dwell_s"], " s"),
-        f"keep {settings['distancing_m']:g} m apart": _shown(total["distancing_pct"], "%"),
+        "people on average": shown(total["people"]["mean"]),
+        "people at the peak": shown(total["people"]["max"]),
+        "walking speed": shown(total["speed_mps"], " m/s", 2),
+        "time in view": shown(total["dwell_s"], " s"),
+        f"keep {settings['distancing_m']:g} m apart": shown(total["distancing_pct"], "%"),
     }
     lines = [[name, line["left"], line["right"]] for name, line in total["lines"].items()]
     zones = [
@@ -50,17 +48,14 @@ def report_page(source: str, site: _core.Site, windows: list[_core.Window], note
     ]
     reason = total["reason"] or ("" if settings["ground"] else 'the site file has no "ground"')
     remark = f". A dash is a figure that cannot be known: {reason}." if reason else ""
-    title = escape(settings["name"] or source)
-    return f"""<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>
-<meta name="viewport" content="width=device-width,initial-scale=1"><style>{_STYLE}</style>
-<h1>{title}</h1><p>{escape(source + remark)}</p>
+    body = f"""<p>{escape(source + remark)}</p>
 <div class="figures">{"".join(f"<div><b>{value}</b>{name}</div>" for name, value in figures.items())}</div>
 <div class="pair"><div><h2>Where people stood</h2>{heat}</div><div><h2>Paths</h2>{paths}</div></div>
 <h2>Counts over time</h2>{counts}
-{_table("Lines", ["Line", "Left", "Right"], lines)}
-{_table("Zones", ["Zone", "Mean people", "Peak", "Visits", "Mean stay (s)"], zones)}
-{_window_table([json.loads(window.to_json()) for window in windows])}</html>
-"""
+{table("Lines", ["Line", "Left", "Right"], lines)}
+{table("Zones", ["Zone", "Mean people", "Peak", "Visits", "Mean stay (s)"], zones)}
+{_window_table([json.loads(window.to_json()) for window in windows])}"""
+    return page(settings["name"] or source, body)
 
 
 def _window_table(windows: list[dict[str, Any]]) -> str:
@@ -71,19 +66,7 @@ def _window_table(windows: list[dict[str, Any]]) -> str:
         + [line[way] for line in window["lines"].values() for way in ("left", "right")]
         for window in windows
     ]
-    return _table("Windows", heads, rows)
-
-
-def _shown(value: str | float | None, unit: str = "", decimals: int = 1) -> str:
-    if value is None:
-        return "&ndash;"
-    return f"{value:.{decimals}f}{unit}" if isinstance(value, float) else escape(f"{value}{unit}")
-
-
-def _table(title: str, heads: list[str], rows: list[list[Any]]) -> str:
-    head = "".join(f"<th>{escape(name)}" for name in heads)
-    body = "".join("<tr>" + "".join(f"<td>{_shown(value)}" for value in row) for row in rows)
-    return f'<h2>{title}</h2><div class="wide"><table><tr>{head}{body}</table></div>' if rows else ""
+    return table("Windows", heads, rows)
 
 
 def _scene(settings: dict[str, Any], notes: Notes) -> tuple[Figure, Axes]:
@@ -101,6 +84,7 @@ def _scene(settings: dict[str, Any], notes: Notes) -> tuple[Figure, Axes]:
         label = {"facecolor": "black", "alpha": 0.6, "linewidth": 0, "pad": 2}
         axes.text(points[0, 0] + 3, points[0, 1] + 3, name, color=colour, va="top", bbox=label, clip_on=True)
     axes.set_axis_off()
+    axes.set_anchor("N")
     return figure, axes
 
 
@@ -115,10 +99,11 @@ def _heat(total: dict[str, Any], settings: dict[str, Any], notes: Notes) -> str:
 def _paths(settings: dict[str, Any], notes: Notes) -> str:
     figure, axes = _scene(settings, notes)
     paths = [path for path in notes.paths.values() if len(path) > 2]
-    for way, colour, sign in (("leftwards", "#ff8a3d", -1), ("rightwards", "#4cc2ff", 1)):
-        chosen = [path for path in paths if (1 if path[-1][0] >= path[0][0] else -1) == sign]
-        axes.add_collection(LineCollection(chosen, colors=colour, linewidths=1, alpha=0.8, label=way), autolim=False)
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    colours = [_WAYS["rightwards" if path[-1][0] >= path[0][0] else "leftwards"] for path in paths]
+    opacity = min(0.9, 9 / (len(paths) or 1) ** 0.5)
+    axes.add_collection(LineCollection(paths, colors=colours, linewidths=1, alpha=opacity), autolim=False)
+    keys = [Line2D([], [], color=colour, label=way) for way, colour in _WAYS.items()]
+    figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
     return _image(figure, "Paths over the scene")
 
 
@@ -150,4 +135,4 @@ def _counts(notes: Notes) -> str:
 def _image(figure: Figure, description: str) -> str:
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=130)
-    return f'<img alt="{description}" src="data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}">'
+    return image(file.getvalue(), "png", description)

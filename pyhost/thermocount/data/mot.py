@@ -2,6 +2,7 @@
 
 import configparser
 import re
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +29,7 @@ _HEADINGS = ("frame", "id|track|object", "left|x", "top|y", "width|w$", "height|
 
 def read_table(path: Path) -> Table:
     """In frame order. Takes commas, semicolons, tabs or spaces, and a title or a header above the rows."""
-    rows: list[list[float]] = []
+    rows = array("d")
     titles = 0
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         for number, line in enumerate(file, 1):
@@ -40,12 +41,12 @@ def read_table(path: Path) -> Table:
                 titles += 1
                 continue
             try:
-                rows.append(_row(fields))
+                rows.extend(_row(fields))
             except ValueError as fault:
                 raise UserError(f"{path}, line {number}: {fault}") from None
     if titles and not rows:
         raise UserError(f"{path} has no rows of {_COLUMNS} in UTF-8 text.")
-    table = np.array(rows).reshape(-1, 8)
+    table = np.frombuffer(rows).reshape(-1, 8)
     return table[np.argsort(table[:, FRAME], kind="stable")]
 
 
