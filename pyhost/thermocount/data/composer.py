@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from thermocount.data.dataset import Boxes
 from thermocount.data.simulator import figures
-from thermocount.data.sprites import Sprite, Stage
+from thermocount.data.sprites import MIN_VISIBLE, Sprite, Stage
 
 CLUTTER = -1
 """The class of a pasted thing that is nobody."""
@@ -58,7 +58,7 @@ def paste_crowd(
     perspective = rng.uniform(0, 1.1)
 
     def height_at(row: float) -> float:
-        return height_px * max(1 + perspective * (row - rows / 2 - height_px / 2) / rows, 0.4)
+        return height_px * max(1 + perspective * (row - rows / 2 - height_px / 2) / rows, 0.6)
 
     placed: list[tuple[float, float, float, int, Sprite]] = []
     sociable = rng.uniform(0, 0.7)
@@ -75,7 +75,7 @@ def paste_crowd(
             if height > _MOST_ENLARGEMENT * len(sprite.alpha):
                 sprite = _any(cast.people[0], rng)
             placed.append((y, x, height * rng.normal(1, 0.06), cast.person, sprite))
-    extras = [(CLUTTER, cast.clutter, rng.integers(7))] if cast.clutter else []
+    extras = [(CLUTTER, cast.clutter, int(rng.integers(7)))] if cast.clutter else []
     extras += [(index, group, int(rng.random() < 0.12)) for index, group in cast.others.items()]
     for index, group, count in extras:
         for _ in range(count):
@@ -87,6 +87,7 @@ def paste_crowd(
     # At night people are warmer than everything; in the sun the ground passes them, in part or whole.
     contrast = max(log_uniform(rng, 45, 200), 1.6 * float(stage.picture[::8, ::8].std()))
     sunk = rng.choice((rng.uniform(-0.25, 0.2), rng.uniform(0.2, 0.9), 1.2), p=(0.7, 0.22, 0.08))
+    clear = []
     for y, x, height, _, sprite in placed:
         width = height * sprite.aspect * rng.uniform(0.88, 1.15)
         box = (round(x - width / 2), round(y - height), round(x + width / 2), round(y))
@@ -99,12 +100,16 @@ def paste_crowd(
             cold = ground - 1.15 * span
         elif cold + 0.6 * span < 0:
             cold = ground
+        before = behind.clip(0, 255)
         stage.paint(sprite, box, cold, cold + span)
+        clear.append(behind.size > 0 and np.abs(behind.clip(0, 255) - before).mean() > 5 + 0.2 * before.std())
     classes = np.array([figure[3] for figure in placed], np.int64)
     real = classes != CLUTTER
-    return stage.boxes()[real], classes[real], stage.visible()[real]
+    # A figure that melts into its ground counts as hidden: teaching it would teach seeing things.
+    visible = np.where(clear, stage.visible(), np.minimum(stage.visible(), 0.9 * MIN_VISIBLE))
+    return stage.boxes()[real], classes[real], visible[real]
 
 
 def _any(sprites: Sequence[Sprite], rng: np.random.Generator) -> Sprite:
-    sprite = sprites[rng.integers(len(sprites))]
+    sprite = sprites[int(rng.integers(len(sprites)))]
     return sprite.mirrored() if rng.random() < 0.5 else sprite

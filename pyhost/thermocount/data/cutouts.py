@@ -16,7 +16,7 @@ def cut_people(picture: NDArray[np.uint8], sample: Sample, person: int, rng: np.
     """Each whole, upright person who stands apart from the others."""
     height, width = picture.shape
     boxes = as_boxes(sample.boxes * (width, height, width, height))
-    for index in np.flatnonzero(sample.classes == person):
+    for index in np.flatnonzero(sample.classes == person).tolist():
         left, top, right, bottom = boxes[index].round().astype(int)
         whole = min(left, top, width - right, height - bottom) >= 3
         # In photographs, a small or squat box is mostly a scrap of someone hidden.
@@ -34,7 +34,7 @@ def cut_people(picture: NDArray[np.uint8], sample: Sample, person: int, rng: np.
         if (bottom - top) > _MAX_HEIGHT_PX:
             zoom = _MAX_HEIGHT_PX / (bottom - top)
             warmth, alpha = (
-                np.asarray(cv2.resize(plane, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
+                cv2.resize(plane, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA).astype(np.float32)
                 for plane in (warmth, alpha)
             )
         sprite = Sprite.cut(warmth, alpha)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import cv2
@@ -73,10 +73,10 @@ def composed_pictures(
 
 def write_pictures(pictures: Iterator[Labelled], count: int, folder: Path) -> None:
     """A YOLO folder. Figures that are mostly hidden are places to ignore."""
-    write_class_names(folder, DEFAULT_CLASSES)
     for number, (picture, boxes, classes, visible) in enumerate(track(islice(pictures, count), "Drawing", count)):
         seen, glimpsed = visible >= MIN_VISIBLE, (visible > 0) & (visible < MIN_VISIBLE)
         write_yolo(folder / f"images/{number:06}.png", picture, boxes[seen], classes[seen], boxes[glimpsed])
+    write_class_names(folder, DEFAULT_CLASSES)
 
 
 def write_sequence(scene: Scene, fps: float, seconds: float, folder: Path) -> None:
@@ -84,6 +84,8 @@ def write_sequence(scene: Scene, fps: float, seconds: float, folder: Path) -> No
     from thermocount.data.video_file import write_video
 
     camera, length = scene.camera, max(round(fps * seconds), 1)
+    frames = film(scene, fps)
+    frames = chain([next(frames)], frames)  # An impossible scene is refused before any file is made.
     (folder / "gt").mkdir(parents=True)
     with (folder / "gt/gt.txt").open("w") as labels, (folder / "ground.csv").open("w") as ground:
         ground.write("frame,id,class,x_m,y_m\n")
@@ -97,9 +99,8 @@ def write_sequence(scene: Scene, fps: float, seconds: float, folder: Path) -> No
                 ground.write(f"{number},{key},{DEFAULT_CLASSES[kind]},{x_m:.3f},{y_m:.3f}\n")
             return frame.picture
 
-        frames = enumerate(track(islice(film(scene, fps), length), "Filming", length), 1)
         with write_video(folder / "video.mp4", fps) as add:
-            for number, frame in frames:
+            for number, frame in enumerate(track(islice(frames, length), "Filming", length), 1):
                 add(recorded(number, frame))
     (folder / "seqinfo.ini").write_text(
         f"[Sequence]\nname=simulated\nvideo=video.mp4\nframeRate={fps:g}\nseqLength={length}\n"

@@ -94,7 +94,7 @@ def score(dataset: Dataset, found: Found, confidence: float) -> Scores:
 def score_by_crowd_size(dataset: Dataset, found: Found, confidence: float) -> dict[str, Scores]:
     people, scores = people_in(dataset), {}
     for name, (fewest, most) in CROWD_SIZES.items():
-        if len(chosen := np.flatnonzero((people >= fewest) & (people <= most))):
+        if chosen := np.flatnonzero((people >= fewest) & (people <= most)).tolist():
             part = replace(dataset, samples=[dataset.samples[index] for index in chosen])
             scores[name] = score(part, [found[index] for index in chosen], confidence)
     return scores
@@ -108,7 +108,7 @@ def confusion(dataset: Dataset, found: Found, confidence: float) -> dict[str, di
     for sample, rows in zip(dataset.samples, found, strict=True):
         rows, labels = match(sample, rows[np.isin(rows[:, 5], labelled)], confidence, across_classes=True)
         np.add.at(counts, (np.append(sample.classes, -1)[labels], rows[:, 5].astype(int)), 1)
-        np.add.at(counts, (np.delete(sample.classes, labels[labels >= 0]), -1), 1)
+        np.add.at(counts[:, -1], np.delete(sample.classes, labels[labels >= 0]), 1)
     return {
         names[row]: {names[column]: int(counts[row, column]) for column in (*labelled, -1)} for row in (*labelled, -1)
     }

@@ -12,7 +12,7 @@ class Table(NamedTuple):
     rows: list[list[Any]]
 
 
-def detection_tables(name: str, summaries: Sequence[Summary]) -> list[Table]:
+def detection_tables(summaries: Sequence[Summary]) -> list[Table]:
     figures = ("labels", "precision", "recall", "f1", "ap50", "ap50_95")
     by_class = [
         [summary["model"], kind, *(scores[figure] for figure in figures)]
@@ -33,7 +33,7 @@ def detection_tables(name: str, summaries: Sequence[Summary]) -> list[Table]:
     ]
     quality = ["Precision", "Recall", "F1", "AP@0.5"]
     return [
-        Table(name, ["Model", "mAP@0.5", "@0.5:0.95", "Confidence", "Best for counts", "Empty, not 0"], overall),
+        Table("Overall", ["Model", "mAP@0.5", "@0.5:0.95", "Confidence", "Best for counts", "Empty, not 0"], overall),
         Table("By class", ["Model", "Class", "Labels", *quality, "@0.5:0.95"], by_class),
         Table("People, by crowd size", ["Model", "People", "Pictures", *quality, "Count off by", "%"], by_size),
         *(_confusion_table(summary) for summary in summaries),

@@ -177,7 +177,7 @@ def evaluate(
         entries = [model_entry(dataset, path, confidence, arch, inverted) for path in models]
         entries += [predictions_entry(dataset, Path(path), confidence) for path in predictions]
         summaries = [entry.summary(dataset) for entry in entries]
-        tables = detection_tables(dataset.name, summaries)
+        tables = detection_tables(summaries)
         if page:
             from thermocount.evaluation.report import report_page
 
@@ -187,6 +187,7 @@ def evaluate(
     if json:
         print(json_text.dumps({"data": dataset.name, "models": summaries}))
     else:
+        print(f"{dataset.name}: {len(dataset.samples)} pictures\n")
         for table in tables:
             options.print_table(*table)
 

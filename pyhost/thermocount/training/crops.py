@@ -39,7 +39,7 @@ class _Crop:
         if visible >= MIN_VISIBLE and max(width, height) >= _SMALLEST_BOX_PX and min(width, height) >= 2:
             self.objects.append((index, box))
         elif visible > MIN_VISIBLE / 2:
-            self.ignore(box + np.float32([width, height, -width, -height]) / 4, index)
+            self.ignore(box + np.array([width, height, -width, -height], np.float32) / 4, index)
 
 
 class Batches(torch.utils.data.Dataset[Batch]):
@@ -76,7 +76,7 @@ class Batches(torch.utils.data.Dataset[Batch]):
             other = other[rng.integers(len(other) // 2) :, rng.integers(other.shape[1] // 2) :]
             texture = cv2.resize(other, (CROP_COLUMNS, CROP_ROWS)).astype(np.float32)
             crop.picture += (texture - texture.mean()) * np.float32(rng.uniform(-0.4, 0.4))
-        if self._cast and rng.random() < (0.4 if crop.objects else 0.85) * self._variety:
+        if self._cast and rng.random() < (0.35 if crop.objects else 0.65) * self._variety:
             _paste(crop, self._cast, rng)
         return crop
 
@@ -86,13 +86,13 @@ class Batches(torch.utils.data.Dataset[Batch]):
             return
         number = rng.choice(len(self._odds), p=self._odds)
         source, samples = self._sources[number], self._samples[number]
-        sample = samples[rng.integers(len(samples))]
+        sample = samples[int(rng.integers(len(samples)))]
         tile, boxes, ignored = _cut_tile(sample, source, width, height, rng, self._variety)
         rows, columns = tile.shape
         crop.picture[top : top + rows, left : left + columns] = tile
         cells = np.s_[:, top // _CELL : (top + rows) // _CELL, left // _CELL : (left + columns) // _CELL]
         crop.taught[cells] = self._complete[number][:, None, None]
-        corner, limit = np.float32([left, top] * 2), np.float32([columns, rows] * 2)
+        corner, limit = as_boxes([left, top] * 2 + [columns, rows] * 2)
         ignored, clipped = ignored.clip(0, limit), boxes.clip(0, limit)
         for box in ignored[areas(ignored) > 0]:
             crop.ignore(box + corner)
@@ -123,7 +123,7 @@ def _cut_tile(
     tile_size = np.maximum(tile_size, _CELL)
     span = np.minimum(size, np.maximum((tile_size / zoom).round(), 1)).astype(int)
     start = (focus - span * rng.uniform(0.2, 0.8, 2)).clip(0, size - span).astype(int)
-    window = picture[start[1] : start[1] + span[1], start[0] : start[0] + span[0]]
+    window: np.ndarray = picture[start[1] : start[1] + span[1], start[0] : start[0] + span[0]]
     window = cv2.resize(window, tile_size.tolist(), interpolation=cv2.INTER_AREA if zoom[1] < 0.8 else cv2.INTER_LINEAR)
     scale, shift = size * tile_size / span, -start * tile_size / span
     if rng.random() < 0.5:
@@ -154,7 +154,7 @@ def _as_thermal(photo: Picture, outlines: list[NDArray[np.float32]], rng: np.ran
 
 
 def _paste(crop: _Crop, cast: Cast, rng: np.random.Generator) -> None:
-    height_px = log_uniform(rng, 14, 90) if rng.random() < 0.8 else log_uniform(rng, 70, 260)
+    height_px = log_uniform(rng, 16, 100) if rng.random() < 0.8 else log_uniform(rng, 70, 260)
     room = min(2.2 * crop.picture.size / height_px**2, 36)
     stage = Stage(crop.picture)
     boxes, classes, visible = paste_crowd(stage, cast, round(log_uniform(rng, 1, max(room, 2))), height_px, rng)

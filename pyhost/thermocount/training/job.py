@@ -1,5 +1,7 @@
 """What a training run is to do, worked out from the folders that the user names."""
 
+import hashlib
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -32,6 +34,15 @@ class Job:
     seed: int = 0
     may_report: tuple[str, ...] | None = None
     """The classes that can be reported by default, if they prove precise enough. None is all."""
+
+    def fingerprint(self) -> str:
+        """Changes with the labels, the starting weights or the method, but not with the number of epochs."""
+        digest = hashlib.sha256(repr((self.classes, replace(self.schedule, epochs=0), self.seed)).encode())
+        for sample in (sample for source in self.sources for sample in source.dataset.samples):
+            digest.update(os.fsencode(sample.path.name) + sample.boxes.tobytes() + sample.classes.tobytes())
+        for weights in self.start.parameters() if self.start else ():
+            digest.update(weights.numpy(force=True).tobytes())
+        return digest.hexdigest()
 
 
 def plan_job(

@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 from torch.utils.data import DataLoader
 
-from thermocount.errors import UserError
 from thermocount.progress import track
 from thermocount.training.crops import Batches
 from thermocount.training.loss import Batch, detection_loss
@@ -85,7 +84,7 @@ def fit(
     optimisers = _optimisers(network)
     parts: dict[str, Any] = {"network": network, "average": average, **optimisers}
     checkpoint = folder / "checkpoint.pt"
-    history = _resume(checkpoint, parts, network.classes) if checkpoint.exists() else []
+    history = _resume(checkpoint, parts) if checkpoint.exists() else []
     # The weights that are scored and kept are an average over the last part of each epoch.
     update_average = get_ema_multi_avg_fn(math.exp(-_AVERAGE_EVERY / (0.4 * schedule.steps_an_epoch)))
     while len(history) < schedule.epochs and not _stalled(history, schedule, len(network.layers)):
@@ -104,7 +103,7 @@ def fit(
         if history[-1].score >= max(epoch.score for epoch in history):
             average.save(folder / "detector.pt")
         state = {name: part.state_dict() for name, part in parts.items()}
-        save_atomically({**state, "classes": network.classes, "history": [vars(e) for e in history]}, checkpoint)
+        save_atomically({**state, "history": [vars(e) for e in history]}, checkpoint)
         yield history
 
 
@@ -132,10 +131,8 @@ def _optimisers(network: Network) -> dict[str, torch.optim.Optimizer]:
     }
 
 
-def _resume(checkpoint: Path, parts: dict[str, Any], classes: tuple[str, ...]) -> list[Epoch]:
+def _resume(checkpoint: Path, parts: dict[str, Any]) -> list[Epoch]:
     saved = torch.load(checkpoint, map_location="cpu")
-    if tuple(saved["classes"]) != classes:
-        raise UserError(f"{checkpoint}: is from a run with other classes. Give this run its own --out.")
     for name, part in parts.items():
         part.load_state_dict(saved[name])
     return [Epoch(**epoch) for epoch in saved["history"]]

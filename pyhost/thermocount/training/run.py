@@ -8,6 +8,7 @@ import torch
 from matplotlib.figure import Figure
 
 from thermocount.detector import Detector
+from thermocount.errors import UserError
 from thermocount.evaluation.detections import detect_in
 from thermocount.evaluation.scores import best_confidence, score
 from thermocount.model.convert import qdq_to_tflite
@@ -47,7 +48,7 @@ def batches_for(job: Job, steps: int) -> Batches:
 
 def train(job: Job, folder: Path) -> Outcome:
     """Leaves detector.pt, detector.onnx, detector.tflite and curves.png in `folder`."""
-    folder.mkdir(parents=True, exist_ok=True)
+    _claim(folder, job)
     torch.manual_seed(job.seed)
     network = job.start.with_classes(job.classes) if job.start else Network(job.classes)
     batches = batches_for(job, job.schedule.epochs * job.schedule.steps_an_epoch)
@@ -85,6 +86,15 @@ def finish(network: Network, job: Job, batches: Batches, folder: Path) -> Outcom
     model.write_bytes(qdq_to_tflite(to_onnx(rounded, record, rounded=True)))
     (folder / "detector.onnx").write_bytes(to_onnx(unrounded, record, rounded=False).SerializeToString())
     return Outcome(str(model), confidence, reported, {}, {}, average_precisions(results))
+
+
+def _claim(folder: Path, job: Job) -> None:
+    """Going on from another run's checkpoint would give that run's model under this one's name."""
+    mark, fingerprint = folder / "fingerprint", job.fingerprint()
+    if any(folder.glob("*.pt")) and not (mark.exists() and mark.read_text() == fingerprint):
+        raise UserError(f"{folder}: holds another run, on other labels or settings. Give this one its own --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    mark.write_text(fingerprint)
 
 
 def _draw_curves(history: list[Epoch], path: Path) -> None:

@@ -28,8 +28,8 @@ def _paving(sun: float, rng: np.random.Generator) -> Picture:
     shape = (_TEXELS, _TEXELS)
     ground = 70 + smooth_noise(rng, shape, 60) * 4 + smooth_noise(rng, shape, 3) * rng.uniform(0.5, 3)
     for _ in range(25):  # paths, kerbs and lawns
-        ends = rng.integers(0, _TEXELS, (2, 2)).tolist()
-        cv2.line(ground, *ends, 70 + rng.normal(0, 6 + 12 * sun), int(rng.choice((1, 2, 12, 30))))
+        start, end = rng.integers(0, _TEXELS, (2, 2)).tolist()
+        cv2.line(ground, start, end, 70 + rng.normal(0, 6 + 12 * sun), int(rng.choice((1, 2, 12, 30))))
     joints = rng.integers(8, 40)
     ground[::joints] -= 4
     ground[:, ::joints] -= 4
@@ -41,7 +41,7 @@ def _buildings(width: int, height: int, sun: float, rng: np.random.Generator) ->
     picture = np.full((height, width), 25, np.float32)
     left = 0
     while left < width:
-        right, top = left + rng.integers(30, 140), max(height - rng.integers(25, 140), 0)
+        right, top = left + int(rng.integers(30, 140)), max(height - rng.integers(25, 140), 0)
         front = picture[top:, left:right]
         front[:] = rng.uniform(60, 90) + sun * rng.uniform(0, 90)
         rows, columns = np.ogrid[: front.shape[0], : front.shape[1]]
