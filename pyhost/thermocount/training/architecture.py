@@ -12,6 +12,8 @@ STRIDE = 32
 CEILING = 6.0
 """Every activation is a ReLU6, so one fixed scale serves them all and the engine adds them for nothing."""
 
+# The most that the frame budget allows; small people gain from every pixel. 640x480 runs at 512x384.
+_PIXEL_BUDGET = 512 * 416
 # By stride: channels, blocks on the way down, blocks on the way back up.
 _STAGES = {4: (32, 1, 2), 8: (64, 3, 2), 16: (112, 5, 2), 32: (160, 4, 0)}
 
@@ -47,7 +49,7 @@ class Layer:
 
 def record_for(classes: Sequence[str]) -> Record:
     heads = tuple(Head("centre", stride, f"scores_{stride}", f"boxes_{stride}") for stride in HEAD_STRIDES)
-    return Record(tuple(classes), heads, reported=(classes[0],), stride=STRIDE)
+    return Record(tuple(classes), heads, reported=(classes[0],), pixel_budget=_PIXEL_BUDGET, stride=STRIDE)
 
 
 def detector_layers(class_count: int) -> list[Layer]:

@@ -19,7 +19,7 @@ from thermocount.training.material import Source
 
 # These four supply pictures to the labelled m3svd set. The other clips are scenes never trained on.
 _SEEN_CLIPS = ("0111_1803", "0112_1732", "0113_1714", "0118_1913")
-_EPOCHS = 30
+_EPOCHS = 32
 _FRAMES_APART = 40
 _MOST_HEADS = 100
 
@@ -28,7 +28,7 @@ def shipped_job(data: Path, folder: Path, epochs: int | None = None) -> Job:
     taught = folder / "taught"
     sources = shipped_sources(data)
     label_with_teacher(data, taught)
-    sources.append(Source(read_dataset(taught / "streets", "train"), 9, (0.5, 1.6), ("person",), visible_light=True))
+    sources.append(Source(read_dataset(taught / "streets", "train"), 9, (0.45, 1.45), ("person",), visible_light=True))
     schedule = Schedule(epochs or _EPOCHS, 1000, learning_rate=4e-3)
     # Validation has no street-level bikes or strollers, so it cannot vouch for either.
     return Job(DEFAULT_CLASSES, sources, shipped_validation(data, taught), schedule, may_report=("person",))
@@ -42,10 +42,10 @@ def shipped_sources(data: Path) -> list[Source]:
     return [
         Source(train("thermal/ltd"), 25, (0.65, 1.9), person, cut_out=True),
         Source(train("thermal/ltd_backgrounds"), 4, (0.6, 2.0), every_class),
-        Source(train("thermal/hit_uav"), 20, (0.8, 1.6), every_class),
+        Source(train("thermal/hit_uav"), 20, (0.75, 1.45), every_class),
         Source(train("thermal/dogs_people"), 3, (0.2, 0.9), every_class),
-        Source(train("thermal/m3svd"), 3, (0.3, 1.5), person),
-        Source(train("thermal/m3svd_backgrounds"), 3, (0.4, 1.5), person),
+        Source(train("thermal/m3svd"), 3, (0.25, 1.3), person),
+        Source(train("thermal/m3svd_backgrounds"), 3, (0.35, 1.3), person),
         Source(train("visible/coco"), 30, (0.4, 1.3), person, visible_light=True, cut_out=True),
     ]
 

@@ -1,0 +1,1 @@
+"""The detector against its accuracy targets."""
