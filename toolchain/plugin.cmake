@@ -8,6 +8,8 @@ if(CMAKE_CROSSCOMPILING)
   add_link_options(LINKER:--wrap=arc4random,--wrap=hypot,--wrap=hypotf,--wrap=_dl_find_object)
 endif()
 if(NOT THERMOCOUNT_SANITIZED)
+  # An assert would put its file's path, which differs between machines, into the package.
+  add_compile_definitions(NDEBUG)
   add_link_options(-static-libstdc++ -static-libgcc)
 endif()
 

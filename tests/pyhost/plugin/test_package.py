@@ -34,7 +34,7 @@ def test_every_library_has_its_notice(eap):
 def test_packaging_again_gives_the_same_bytes_and_no_path_of_this_machine(eap, tmp_path):
     assert package("armv7hf", out=tmp_path).read_bytes() == eap("armv7hf").read_bytes()
     for name, content in eap_file.read(eap("armv7hf"))[1].items():
-        assert bytes(SOURCES) + b"/" not in content, name
+        assert bytes(SOURCES) + b"/" not in content and b"site-packages" not in content, name
 
 
 def test_a_site_file_goes_in_without_its_passwords(tmp_path):
