@@ -21,4 +21,7 @@ for setting in sys.argv[2:]:
     extractor.input(f"t{job.input_index}", ncnn.Mat(picture).clone())
     with job.counted():
         results = [extractor.extract(f"t{index}")[1] for index in job.model["outputs"]]
-    job.report(setting, [np.moveaxis(np.array(result), 0, -1) for result in results])
+    # ncnn's outputs are floats, which run on where the model's int8 outputs saturate.
+    bounds = [job.real(index, np.array([-128, 127])) for index in job.model["outputs"]]
+    outputs = [np.moveaxis(np.array(result), 0, -1) for result in results]
+    job.report(setting, [output.clip(*limits) for output, limits in zip(outputs, bounds, strict=True)])

@@ -88,11 +88,13 @@ class _Writer:
         match operator.type:
             case kind if kind in WEIGHTED:
                 self.line(_LAYER_TYPES[kind], inputs, [output], self.weighted(operator))
-            case "ADD" if operator.activation == "RELU":
-                self.line("BinaryOp", inputs, [f"{output}_sum"], {})
-                self.line("ReLU", [f"{output}_sum"], [output], {})
             case "ADD" if operator.activation == "NONE":
                 self.line("BinaryOp", inputs, [output], {})
+            case "ADD":
+                self.line("BinaryOp", inputs, [f"{output}_sum"], {})
+                bounds = dict(enumerate(ACTIVATION_BOUNDS[operator.activation]))
+                clamp, parameters = ("ReLU", {}) if operator.activation == "RELU" else ("Clip", bounds)
+                self.line(clamp, [f"{output}_sum"], [output], parameters)
             case "SWISH" | "CONCATENATION" | "QUANTIZE":
                 kind = {"SWISH": "Swish", "CONCATENATION": "Concat", "QUANTIZE": "Noop"}[operator.type]
                 self.line(kind, inputs, [output], {})

@@ -132,7 +132,7 @@ def _classifier(net: OnnxBuilder, x: str, weights: np.ndarray, bias: np.ndarray)
 def _quantized(model: onnx.ModelProto, side: int) -> Workload:
     """Calibrated on Matplotlib's sample photograph and its mirror image."""
     photo = cv2.imread(str(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False)), cv2.IMREAD_COLOR_RGB)
-    stored = (cv2.resize(np.asarray(photo), (side, side), interpolation=cv2.INTER_AREA)[None] ^ 128).view(np.int8)
+    stored = (cv2.resize(np.asarray(photo), (side, side), interpolation=cv2.INTER_AREA)[None] - 128.0).astype(np.int8)
     scaling = Quantization.of(1 / _PHOTO_SPREAD, _PHOTO_MEAN - 128)
     real = scaling.real(stored).transpose(0, 3, 1, 2)
 

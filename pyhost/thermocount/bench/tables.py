@@ -1,6 +1,6 @@
 """Measurements as Markdown tables, for the terminal and for docs/performance.md alike."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from thermocount.bench.frames import FrameCosts
@@ -100,7 +100,7 @@ def _target_row(target: Target) -> dict[str, object]:
     return {"Figure": target.name, "Measured": measured, "Target": limit, "Met": "yes" if target.met else "NO"}
 
 
-def _table(rows: Iterable[dict[str, object]], text_columns: int = 0) -> str:
+def _table(rows: Iterable[Mapping[str, object]], text_columns: int = 0) -> str:
     """The first `text_columns` are set to the left, and the others, being numbers, to the right."""
     listed = list(rows)
     lines = [list(listed[0]), *([str(value) for value in row.values()] for row in listed)]

@@ -45,7 +45,10 @@ def adapt_yolo(model: onnx.ModelProto, renamed: Mapping[str, str]) -> tuple[onnx
     widths = [[len(editor.value(node.input[1])) for node in nodes] for nodes in levels.values()]
     if levels and all(len(level) == 2 and level[0] == _DISTANCE_CHANNELS for level in widths):
         classes = _matched_classes(facts, widths[0][1], renamed)
-        heads = [editor.distance_head(stride, *nodes, list(classes.values())) for stride, nodes in levels.items()]
+        heads = [
+            editor.distance_head(stride, boxes, scores, list(classes.values()))
+            for stride, (boxes, scores) in levels.items()
+        ]
     elif levels and len(anchor_grids) == len(levels) == len(last_layers):
         anchors = [grid[0, :, 0, 0].tolist() for grid in seen[len(last_layers) :]]
         classes = _matched_classes(facts, widths[0][0] // len(anchors[0]) - _FIRST_CLASS, renamed)

@@ -1,7 +1,6 @@
 """The benchmark command."""
 
 import json as json_text
-import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ from invoke import Context, task
 
 from thermocount.errors import UserError
 from thermocount.progress import say
+from thermocount.tasks import options
 
 if TYPE_CHECKING:
     from thermocount.bench.report import Report
@@ -91,12 +91,10 @@ def bench(
 
 
 def _size(text: str) -> tuple[int, int] | None:
-    if not text:
-        return None
-    sides = re.fullmatch(r"(\d{3,4})[xX](\d{3,4})", text.strip())
-    if not sides or not (320 <= int(sides[1]) <= 4096 and 240 <= int(sides[2]) <= 4096):
-        raise UserError(f'--size takes WxH, from 320x240 (to hold 1,000 people) to 4096x4096, not "{text}".')
-    return int(sides[1]), int(sides[2])
+    size = options.pair("--size", text)
+    if size and not (320 <= size[0] <= 4096 and 240 <= size[1] <= 4096):
+        raise UserError(f"--size must be from 320x240, which holds 1,000 people, to 4096x4096, not {text}.")
+    return size
 
 
 def _update(report: "Report", baseline: str) -> None:

@@ -78,7 +78,7 @@ def test_the_layers_add_up_to_the_network(model, stored):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--size", "large"], "--size takes WxH"),
+        (["--size", "large"], "--size takes two whole numbers"),
         (["--arch", "host"], "counts ARM instructions"),
         (["--model", "absent.tflite"], "absent.tflite"),
         (["--check", "--update"], "Give one of them"),

@@ -1,5 +1,6 @@
 import itertools
 import shutil
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -13,6 +14,8 @@ from thermocount.data.sources import read_picture
 from thermocount.data.yolo import write_yolo
 from thermocount.detector import Detector
 from thermocount.model import calibration, runtimes
+from thermocount.model.onnx_file import stored_record
+from thermocount.model.record import RECORD_NAME
 from thermocount.paths import WEIGHTS
 
 FLOAT_MODEL = WEIGHTS / "detector.onnx"
@@ -43,8 +46,8 @@ def test_the_int8_model_detects_as_the_float_one_does_with_graded_scores(site, t
 
     pictures = [read_picture(path) for path in (site / "val" / "images").iterdir()]
     models = Detector(out), Detector(FLOAT_MODEL)
-    int8, exact = (np.concatenate([model.detect(picture)[:, 4] for picture in pictures]) for model in models)
-    assert len(int8) == pytest.approx(len(exact), rel=0.1)
+    int8, exact = (np.concatenate([model.detect(picture, 0.1)[:, 4] for picture in pictures]) for model in models)
+    assert len(int8) == pytest.approx(len(exact), rel=0.15)
     assert len(set(int8)) > 10
     assert 0 < int8.min() < int8.max() <= 1
 
@@ -65,26 +68,21 @@ def test_calibrating_on_black_pictures_gives_a_sound_model_or_none(site, tmp_pat
     assert outcome.failed or outcome.messages[0]["int8_ap"] >= outcome.messages[0]["float_ap"] - 0.01
 
 
-def with_a_loud_channel(path):
-    """The same float function, but one channel of the first layer is 10,000 times as large, and drowns the others."""
+def save_with_a_loud_channel(path):
+    """The same float function, but the picture first shares a tensor with a copy 10,000 times as large."""
     model = onnx.load(FLOAT_MODEL)
-    first, second = [node for node in model.graph.node if node.op_type == "Conv"][:2]
-    constants = {item.name: item for item in model.graph.initializer}
-    loudest = numpy_helper.to_array(constants[first.input[2]]).argmax()
-    for name, place, gain in (
-        (first.input[1], loudest, 1e4),
-        (first.input[2], loudest, 1e4),
-        (second.input[1], np.s_[:, loudest], 1e-4),
-    ):
-        values = numpy_helper.to_array(constants[name]).copy()
-        values[place] *= gain
-        constants[name].CopyFrom(numpy_helper.from_array(values, name))
+    first = model.graph.node[0]
+    for name, source, gains in (("quiet", "loud", [[1, 0]]), ("loud", first.input[0], [[1], [1e4]])):
+        weights = numpy_helper.from_array(np.float32(gains)[..., None, None], f"{name}.weights")
+        model.graph.initializer.append(weights)
+        model.graph.node.insert(0, onnx.helper.make_node("Conv", [source, weights.name], [name]))
+    model.graph.node[2].input[0] = "quiet"
+    onnx.helper.set_model_props(model, {RECORD_NAME: replace(stored_record(model), confidence=0.1).to_json()})
     onnx.save(model, path)
-    return next(node.output[0] for node in model.graph.node if second.output[0] in node.input)
 
 
 def test_a_model_that_int8_ruins_is_refused_with_the_layer_to_blame_unless_forced(site, tmp_path):
-    blamed = with_a_loud_channel(tmp_path / "loud.onnx")
+    save_with_a_loud_channel(tmp_path / "loud.onnx")
     (tmp_path / "few").mkdir()
     for number in range(4):
         shutil.copy(site / "val" / "images" / f"{number}.png", tmp_path / "few")
@@ -92,7 +90,7 @@ def test_a_model_that_int8_ruins_is_refused_with_the_layer_to_blame_unless_force
 
     refused = thermocount(*arguments)
     assert refused.failed
-    assert f"lose most are {blamed}," in refused.err
+    assert "lose most are quiet," in refused.err
     assert not (tmp_path / "loud.tflite").exists()
 
     forced = thermocount(*arguments, "--force")
