@@ -6,14 +6,29 @@
 namespace thermocount::vision {
 namespace {
 
-constexpr int kFlatRange = 8;
-constexpr int kNoisyRange = 32;
-constexpr int kLeastChange = 5;
-constexpr int kMostChange = 24;
+constexpr int kFoggyRange = 48;
+constexpr int kSpotRadius = 2;
+constexpr int kFaintestOutlier = 5;
+constexpr int kStrongestNoise = 24;
 constexpr int kColourfulness = 24;
 constexpr int kChromaStep = 8;
 
 int mean(int64_t sum, size_t count) { return static_cast<int>(static_cast<float>(sum) / static_cast<float>(count)); }
+
+/// Of differences in grey, most of which are noise.
+struct Spread {
+  int largest = 0;
+  int sum = 0;
+
+  void add(int difference) {
+    largest = std::max(largest, std::abs(difference));
+    sum += std::abs(difference);
+  }
+  /// The largest of some thousand noisy values is only five times their mean size.
+  bool has_outlier(size_t count) const {
+    return largest > std::clamp(mean(int64_t{7} * sum, count), kFaintestOutlier, kStrongestNoise);
+  }
+};
 
 }  // namespace
 
@@ -29,18 +44,26 @@ const Picture& Thumbnail::update(PictureView picture, Size size) {
 }
 
 bool is_featureless(const Picture& thumbnail) {
-  const std::vector<uint8_t>& pixels = thumbnail.pixels;
-  uint8_t darkest = pixels.front();
-  uint8_t brightest = darkest;
-  int steps = 0;
-  for (size_t i = 1; i < pixels.size(); ++i) {
-    darkest = std::min(darkest, pixels[i]);
-    brightest = std::max(brightest, pixels[i]);
-    steps += std::abs(pixels[i] - pixels[i - 1]);
+  uint8_t darkest = UINT8_MAX;
+  uint8_t brightest = 0;
+  for (const uint8_t grey : thumbnail.pixels) {
+    darkest = std::min(darkest, grey);
+    brightest = std::max(brightest, grey);
   }
-  // Pure noise spans about seven of its mean steps; anything in the picture adds to the range alone.
-  const int noise_range = mean(int64_t{9} * steps, pixels.size());
-  return brightest - darkest <= std::clamp(noise_range, kFlatRange, kNoisyRange);
+  if (brightest - darkest > kFoggyRange) return false;
+
+  // Fog and a lens cap leave gentle slopes, so only a spot that differs from those around it counts.
+  const PictureView view = thumbnail.view();
+  Spread spots;
+  for (int y = kSpotRadius; y + kSpotRadius < view.size.height; ++y) {
+    const uint8_t* row = view.row(y);
+    const uint8_t* above = view.row(y - kSpotRadius);
+    const uint8_t* below = view.row(y + kSpotRadius);
+    for (int x = kSpotRadius; x + kSpotRadius < view.size.width; ++x) {
+      spots.add(row[x] - (row[x - kSpotRadius] + row[x + kSpotRadius] + above[x] + below[x] + 2) / 4);
+    }
+  }
+  return !spots.has_outlier(thumbnail.pixels.size());
 }
 
 bool has_changed(const Picture& before, const Picture& after) {
@@ -50,15 +73,9 @@ bool has_changed(const Picture& before, const Picture& after) {
     return std::accumulate(picture.pixels.begin(), picture.pixels.end(), 0);
   };
   const int brightening = mean(total(after) - total(before), count);
-  int largest = 0;
-  int sum = 0;
-  for (size_t i = 0; i < count; ++i) {
-    const int change = std::abs(after.pixels[i] - before.pixels[i] - brightening);
-    largest = std::max(largest, change);
-    sum += change;
-  }
-  // The largest of some thousand noisy values is five times their mean size.
-  return largest > std::clamp(mean(int64_t{7} * sum, count), kLeastChange, kMostChange);
+  Spread changes;
+  for (size_t i = 0; i < count; ++i) changes.add(after.pixels[i] - before.pixels[i] - brightening);
+  return changes.has_outlier(count);
 }
 
 bool is_coloured(PictureView chroma) {

@@ -11,10 +11,12 @@ constexpr Size kGrid{64, 48};
 constexpr size_t kCells = size_t{kGrid.width} * kGrid.height;
 constexpr float kNewShare = 0.2F;
 constexpr int kPicturesPerCheck = 5;
+constexpr size_t kChecksKept = 3;
 constexpr int kReach = 8;  // Cells; a larger shift shows as a view with nothing in common.
 constexpr float kSurelySame = 0.7F;
-constexpr float kNothingInCommon = 0.2F;
-constexpr float kClearlyBetter = 0.15F;
+constexpr float kLeastInCommonLately = 0.3F;
+constexpr float kLeastInCommonEver = 0.12F;
+constexpr float kClearlyBetter = 0.12F;
 
 /// The correlation of the middle of `a` with `b` moved by (dx, dy). Both start with the version.
 float likeness(const std::vector<uint8_t>& a, const std::vector<uint8_t>& b, int dx, int dy) {
@@ -42,17 +44,21 @@ float likeness(const std::vector<uint8_t>& a, const std::vector<uint8_t>& b, int
                             std::sqrt(spread(sum_aa, sum_a, sum_a) * spread(sum_bb, sum_b, sum_b)));
 }
 
-bool has_shifted(const std::vector<uint8_t>& reference, const std::vector<uint8_t>& view) {
-  if (likeness(reference, view, 0, 0) > kSurelySame) return false;
+enum class Match : uint8_t { kInPlace, kMoved, kNothingInCommon, kUnclear };
+
+Match compare(const std::vector<uint8_t>& before, const std::vector<uint8_t>& view, float least_in_common) {
+  if (likeness(before, view, 0, 0) > kSurelySame) return Match::kInPlace;
   float in_place = -1;  // Within a cell, as a pole sways.
   float elsewhere = -1;
   for (int dy = -kReach; dy <= kReach; ++dy) {
     for (int dx = -kReach; dx <= kReach; ++dx) {
       float& best = std::abs(dx) <= 1 && std::abs(dy) <= 1 ? in_place : elsewhere;
-      best = std::max(best, likeness(reference, view, dx, dy));
+      best = std::max(best, likeness(before, view, dx, dy));
     }
   }
-  return in_place < kNothingInCommon || elsewhere > in_place + kClearlyBetter;
+  if (elsewhere > in_place + kClearlyBetter) return Match::kMoved;
+  if (in_place > elsewhere + kClearlyBetter) return Match::kInPlace;
+  return in_place < least_in_common ? Match::kNothingInCommon : Match::kUnclear;
 }
 
 }  // namespace
@@ -74,7 +80,21 @@ void ViewWatch::add(PictureView picture) {
   }
   if (++added_ < kPicturesPerCheck) return;
   added_ = 0;
-  shifted_ = !reference_.empty() && has_shifted(reference_, current());
+  if (!reference_.empty()) check();
+}
+
+void ViewWatch::check() {
+  const std::vector<uint8_t>& view = recent_.emplace_back(current());
+  const Match match = compare(reference_, view, kLeastInCommonEver);
+  if (match == Match::kInPlace || match == Match::kMoved) {
+    shifted_ = match == Match::kMoved;
+  } else {
+    // Another hour or season can have little in common with the reference, but it does not come in
+    // seconds. Just after a restart, the reference is all that there is to go by.
+    const Match lately = recent_.size() > 1 ? compare(recent_.front(), view, kLeastInCommonLately) : match;
+    if (lately == Match::kMoved || lately == Match::kNothingInCommon) shifted_ = true;
+  }
+  if (recent_.size() > kChecksKept) recent_.pop_front();
 }
 
 std::vector<uint8_t> ViewWatch::current() const {
@@ -87,6 +107,8 @@ std::vector<uint8_t> ViewWatch::current() const {
 void ViewWatch::set_reference(const std::vector<uint8_t>& view) {
   const bool sound = view.size() == kCells + 1 && view.front() == kVersion;
   reference_ = sound ? view : std::vector<uint8_t>{};
+  recent_.clear();
+  if (!edges_.empty()) recent_.push_back(current());
   shifted_ = false;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "vision/picture_checks.h"
@@ -21,9 +22,12 @@ class ViewWatch {
   bool shifted() const { return shifted_; }
 
  private:
+  void check();
+
   Thumbnail thumbnail_;
   std::vector<float> edges_;
   std::vector<uint8_t> reference_;
+  std::deque<std::vector<uint8_t>> recent_;
   int added_ = 0;
   bool shifted_ = false;
 };

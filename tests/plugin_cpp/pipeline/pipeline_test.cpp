@@ -113,7 +113,7 @@ TEST_CASE("frozen video has no count, but the shutter and a recording's still sc
 
 TEST_CASE("fog has no count, but one person on bare ground has") {
   Camera camera(R"({"zones": [{"name": "a", "polygon": [[0, 0], [1, 0], [1, 1]]}]})");
-  camera.film([](int, int) { return 120; });
+  camera.film([](int x, int) { return 120 + x / 8; });
   const std::string message = to_json(camera.run(1));
   CHECK(message.find(
             R"("count":null,"results":[],"zones":{"a":{"people":null,"per_m2":null}},"warnings":["featureless"])") !=
@@ -139,6 +139,10 @@ TEST_CASE("a turned camera is reported, and neither sway nor nightfall is") {
   CHECK_FALSE(camera.run(12 * kSecond).health.view_shifted);
   camera.aim(12);
   CHECK(camera.run(12 * kSecond).health.view_shifted);
+  camera.aim(0);
+  CHECK_FALSE(camera.run(12 * kSecond).health.view_shifted);
+  camera.film([](int x, int y) { return (x + y) / 9 % 5 * 40; });
+  CHECK(camera.run(16 * kSecond).health.view_shifted);
   camera.pipeline.set_reference_view({1, 2, 3});
   CHECK_FALSE(camera.pipeline.health().view_shifted);
 }
