@@ -3,10 +3,12 @@
 import json
 from pathlib import Path
 
+import numpy as np
+
 from bench.tracking.table import print_table
 from thermocount import _core
 from thermocount.data.mot import sequences_in
-from thermocount.data.sources import open_source
+from thermocount.data.sources import Shot, open_source
 from thermocount.detector import Detector
 from thermocount.evaluation.tracks import SENSOR_FPS, evaluate_sequence
 
@@ -32,12 +34,21 @@ def measure_crossings(videos: Path, model: Path | None) -> bool:
 
 
 def compare_idle(videos: Path, model: Path | None) -> bool:
-    """Whether the idle mode leaves every frame's count as it is."""
-    detector, rows = Detector(model), []
+    """Whether the idle mode leaves every count as it is. The clips are seldom empty, so their thirds are shown too."""
+    detector, whole, thirds = Detector(model), np.zeros(3, int), np.zeros(3, int)
     for folder in sequences_in(videos):
-        idle, busy = (detector.pipeline(_core.Site(json.dumps({"idle": on})), video=True) for on in (True, False))
         shots = list(open_source(folder / "video.mp4", SENSOR_FPS))
-        counts = ([json.loads(one.message())["count"] for one in detector.process(shots, way)] for way in (idle, busy))
-        rows.append((folder.name, len(shots), sum(a != b for a, b in zip(*counts, strict=True))))
-    print_table(["Clip", "frames", "counts that the idle mode changed"], rows)
-    return not any(changed for _, _, changed in rows)
+        whole += _with_and_without_idle(detector, shots)
+        for third in range(3):
+            cut = [shot._replace(picture=np.array_split(shot.picture, 3, axis=1)[third]) for shot in shots]
+            thirds += _with_and_without_idle(detector, cut)
+    print_table(["Clips", "frames", "skipped", "counts that changed"], [["whole", *whole], ["in thirds", *thirds]])
+    return not whole[-1]
+
+
+def _with_and_without_idle(detector: Detector, shots: list[Shot]) -> tuple[int, int, int]:
+    sites = (_core.Site(json.dumps({"idle": on})) for on in (True, False))
+    idle, busy = (list(detector.process(shots, detector.pipeline(site, video=True))) for site in sites)
+    counts = ([json.loads(result.message())["count"] for result in run] for run in (idle, busy))
+    changed = sum(a != b for a, b in zip(*counts, strict=True))
+    return len(shots), sum(not result.network_ran for result in idle), changed

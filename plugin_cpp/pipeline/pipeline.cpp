@@ -12,7 +12,8 @@ using vision::Detection;
 
 constexpr auto kFrozenAfter = 4s;  // Longer than the calibration shutter.
 constexpr auto kFullCheckEvery = 1s;
-constexpr float kNearlySomeone = 0.6F;    // Of the threshold: noise could lift such a box over it.
+constexpr auto kEmptyBeforeIdle = 2s;
+constexpr float kNearlySomeone = 0.85F;   // Of the threshold: noise could lift such a box over it.
 constexpr float kLeastPersonHeight = 12;  // In the network's pixels.
 constexpr float kSizeMemory = 200;        // People.
 
@@ -45,6 +46,7 @@ struct Pipeline::Parts {
   vision::Thumbnail thumbnail;
   vision::Picture checked_thumbnail;  // As it was when the network last ran.
   CaptureTime checked_at;
+  std::optional<CaptureTime> someone_at;
   vision::ViewWatch view;
   std::optional<CaptureTime> viewed_at;
   float small_share = 0;
@@ -54,9 +56,16 @@ struct Pipeline::Parts {
       : model(std::move(record)), feed(kind), preparer(model.input), scene(site, model.classes, 0) {}
 
   bool is_idle(std::chrono::microseconds step) const {
-    const bool empty = detections.empty() || detections.front().confidence < confidence * kNearlySomeone;
+    const bool empty = !someone_at || now.capture - *someone_at > kEmptyBeforeIdle;
     return empty && now.capture + step - checked_at <= kFullCheckEvery &&
            !vision::has_changed(checked_thumbnail, thumbnail.picture());
+  }
+
+  void note_anyone() {
+    const auto may_be_someone = [this](const Detection& detection) {
+      return detection.confidence >= confidence * kNearlySomeone && !scene.is_masked(detection);
+    };
+    if (std::any_of(detections.begin(), detections.end(), may_be_someone)) someone_at = now.capture;
   }
 
   void check_picture(const Capture& capture, const vision::Picture& input) {
@@ -142,6 +151,7 @@ Events Pipeline::finish(const std::vector<vision::Tensor>& outputs) {
   }
   Events events = alone || parts.health.usable() ? parts.scene.update(parts.now, layout.picture, parts.detections)
                                                  : parts.without_count();
+  parts.note_anyone();
   parts.check_sizes(events.frame);
   parts.health.too_slow_to_track = events.frame.health.too_slow_to_track;
   events.frame.health = parts.health;

@@ -256,6 +256,7 @@ void Scene::resume(int64_t next_sequence, std::optional<Window> open) {
   parts_->windows.resume(next_sequence, std::move(open));
 }
 
+bool Scene::is_masked(const Detection& detection) const { return parts_->is_masked(detection); }
 const std::vector<std::string>& Scene::classes() const { return parts_->classes; }
 const std::vector<Track>& Scene::tracks() const { return parts_->tracker.tracks(); }
 

@@ -42,6 +42,9 @@ class Scene {
 
   const std::vector<std::string>& classes() const;
 
+  /// Whether the box is one that the site's masks hide, in a picture of the last frame's size.
+  bool is_masked(const vision::Detection& detection) const;
+
   /// The tracks after the last frame.
   const std::vector<analytics::Track>& tracks() const;
 

@@ -18,6 +18,7 @@ class Result(NamedTuple):
     shot: Shot
     events: _core.Events
     extime_s: float
+    network_ran: bool
 
     def message(self) -> str:
         return self.events.frame_json(self.extime_s, self.shot.name.encode(errors="replace").decode())
@@ -51,7 +52,7 @@ class Detector:
             began = time.perf_counter()
             prepared = pipeline.prepare(start_s + shot.time_s, shot.picture, shot.chroma)
             events = pipeline.finish([] if prepared is None else self._run(prepared))
-            yield Result(shot, events, time.perf_counter() - began)
+            yield Result(shot, events, time.perf_counter() - began, prepared is not None)
 
     def _run(self, prepared: Grey) -> list["_core.Output"]:
         return list(self._runtime.run(prepared).values())

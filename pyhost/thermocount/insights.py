@@ -100,7 +100,7 @@ class Analysis:
             raise UserError(f"{path} does not say how many pictures make a second. Give --fps.")
         detector = Detector(model)
         pipeline = detector.pipeline(self.site, video=True)
-        for shot, events, _ in detector.process(track(source, path.name, source.total), pipeline, self.start_s):
+        for shot, events, *_ in detector.process(track(source, path.name, source.total), pipeline, self.start_s):
             self._ending = pipeline.scene, self.start_s + shot.time_s + 1 / source.fps
             if self.notes:
                 self.notes.add(self.start_s + shot.time_s, events)

@@ -9,7 +9,7 @@ import pytest
 from thermocount import _core
 from thermocount.model.record import Head, Record
 
-RECORD = _core.ModelRecord(Record(("person",), (Head("centre", 4, "scores", "boxes"),)).to_json())
+RECORD = _core.ModelRecord(Record(("person",), (Head("centre", 4, "scores", "boxes"),), pixel_budget=172032).to_json())
 MATRIX = np.array([[230.0, 0, 195.5], [0, 228, 141], [0, 0, 1]])
 K = np.array([0.1, -0.03, 0.004, -0.001])
 

@@ -92,6 +92,13 @@ TEST_CASE("an empty scene skips the network, but is checked every second") {
   CHECK(never_idle.network_runs == kSecond);
 }
 
+TEST_CASE("a warm thing under a mask does not keep the network running") {
+  Camera camera(R"({"masks": [{"polygon": [[0, 0], [1, 0], [1, 1], [0, 1]]}]})");
+  camera.add_person(100, 80);
+  CHECK(camera.run(kSecond).count == 0);
+  CHECK(camera.network_runs == 1);
+}
+
 TEST_CASE("a tiny newcomer is counted at once, and stays counted while standing still") {
   Camera camera;
   camera.run(3);
