@@ -16,8 +16,6 @@ def update_manual(report: Report) -> None:
     if not IN_CHECKOUT:
         return
     made = tables(report)
-    if not (report.comparisons and report.footprint):
-        made.pop("armv7hf targets", None)
 
     def filled(place: re.Match[str]) -> str:
         return f"<!-- {place[1]} -->\n{made[place[1]]}\n<!-- end -->" if place[1] in made else place[0]

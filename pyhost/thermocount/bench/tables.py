@@ -1,5 +1,6 @@
 """Measurements as Markdown tables, for the terminal and for docs/performance.md alike."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -24,8 +25,8 @@ def tables(report: Report) -> dict[str, str]:
     if report.footprint:
         start, memory = report.footprint.start_cycles, report.footprint.peak_memory_bytes
         made["footprint"] = _table([{f"Start, M {_unit(report.arch)}": _millions(start), "Peak MB": _millions(memory)}])
-    if measured := targets(report):
-        made["targets"] = _table(map(_target_row, measured), text_columns=1)
+    for part, measured in itertools.groupby(targets(report), lambda target: target.part):
+        made[f"{part} targets"] = _table(map(_target_row, measured), text_columns=1)
     return {f"{report.arch} {name}": text for name, text in made.items()}
 
 

@@ -10,7 +10,10 @@ from thermocount.bench.report import Report
 
 @dataclass(frozen=True)
 class Target:
+    """`part` is the measurement that gives the figure: frame, peer or footprint."""
+
     name: str
+    part: str
     measured: float
     at_least: float | None = None
     at_most: float | None = None
@@ -25,7 +28,7 @@ def targets(report: Report) -> list[Target]:
     if report.arch != "armv7hf" or not report.shipped:
         return []
     limits, figures = json.loads((BENCH / "targets.json").read_bytes()), dict(_figures(report))
-    return [Target(name, figures[name], **limit) for name, limit in limits.items() if name in figures]
+    return [Target(name, measured=figures[name], **limit) for name, limit in limits.items() if name in figures]
 
 
 def _figures(report: Report) -> Iterator[tuple[str, float]]:
