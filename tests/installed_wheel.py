@@ -11,6 +11,14 @@ from thermocount.paths import BUILDS, SOURCES
 _NOBODY = 65534
 _HOME = Path("/home/user")
 
+# Bubblewrap would die of SIGTERM rather than pass it on to its child.
+_PASS_ON_SIGTERM = """
+"$@" & sandbox=$!
+trap 'kill $(cat /proc/$sandbox/task/$sandbox/children)' TERM
+while wait $sandbox; status=$?; [ -d /proc/$sandbox ]; do :; done
+exit $status
+"""
+
 
 class InstalledWheel:
     """Iterating gives the start of a command line that runs `thermocount`."""
@@ -32,11 +40,13 @@ class InstalledWheel:
         return _HOME / file.name
 
     def command(self, *arguments):
-        """In new mounts that hold the system, Python and the user's home. Killing it kills what runs inside."""
+        """In new mounts that hold the system, Python and the user's home."""
         is_root = os.geteuid() == 0
         if is_root:
             os.chown(self.home, _NOBODY, _NOBODY)
-        line = ["bwrap", "--die-with-parent", "--proc", "/proc", "--dev", "/dev", "--perms", "1777", "--tmpfs", "/tmp"]
+        line = ["sh", "-c", _PASS_ON_SIGTERM, "sh", "bwrap"]
+        # The real /proc, since the plugin's own sandbox cannot be made under a masked one.
+        line += ["--bind", "/proc", "/proc", "--dev", "/dev", "--perms", "1777", "--tmpfs", "/tmp"]
         system = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc", "/var/lib/dpkg", sys.base_prefix]
         for path in map(Path, [*system, *self._visible, _HOME]):
             for parent in reversed(path.parents[:-1]):
@@ -46,7 +56,7 @@ class InstalledWheel:
         for variable in ("XDG_CACHE_HOME", "TMPDIR", "PYTHONPATH", "THERMOCOUNT_INSTALL"):
             line += ["--unsetenv", variable]
         if is_root:
-            line += ["setpriv", f"--reuid={_NOBODY}", f"--regid={_NOBODY}", "--clear-groups", "--pdeathsig=TERM"]
+            line += ["setpriv", f"--reuid={_NOBODY}", f"--regid={_NOBODY}", "--clear-groups"]
         return [str(word) for word in (*line, *arguments)]
 
     def _run(self, *arguments):
