@@ -170,7 +170,7 @@ float Tracker::associate(const std::vector<Detection>& detections, float confide
   centres_.clear();
   for (int index = 0; index < static_cast<int>(detections.size()); ++index) {
     const Detection& detection = detections[index];
-    if (taken_[index] != 0 || (detection.confidence < confidence) != weak) continue;
+    if (taken_[index] != 0 || (detection.confidence < confidence * tuning_.start_share) != weak) continue;
     if (detection.confidence < confidence * kWeakShare) continue;
     candidates_.push_back(index);
     centres_.push_back(detection.box.centre());
@@ -260,17 +260,16 @@ bool Tracker::update(CaptureTime now, Size picture, std::vector<Detection>& dete
   });
   for (int index = 0; index < static_cast<int>(detections.size()); ++index) {
     const Detection& detection = detections[index];
-    if (detection.id == 0 && detection.confidence >= confidence) start(now, detection, index);
+    if (detection.id == 0 && detection.confidence >= confidence * tuning_.start_share) start(now, detection, index);
   }
 
   const float sure = confidence + tuning_.start_margin * (1 - confidence);
   for (Track& track : tracks_) {
     track.box = box_of(track);
-    track.shown = track.sightings == 1
-                      ? track.confidence >= sure
-                      : track.detection != kNone ||
-                            seconds(now - track.last_seen) <
-                                std::min(tuning_.coast_s, seconds(track.last_seen - track.first_seen) / 2);
+    track.reported = track.reported || track.confidence >= confidence;
+    const float coast_s = std::min(tuning_.coast_s, seconds(track.last_seen - track.first_seen) / 2);
+    const bool present = track.detection != kNone || seconds(now - track.last_seen) < coast_s;
+    track.shown = track.sightings == 1 ? track.confidence >= sure : track.reported && present;
   }
   previous_ = detections;
   return true;

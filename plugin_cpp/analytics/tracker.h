@@ -20,6 +20,7 @@ struct Track {
   int class_index = 0;
   Box box;  ///< Smoothed; predicted if there was no box in this frame.
   float confidence = 0;
+  bool reported = false;  ///< One of its boxes has reached the confidence threshold.
   int sightings = 0;
   CaptureTime first_seen;
   CaptureTime last_seen;
@@ -38,7 +39,7 @@ class Tracker {
  public:
   explicit Tracker(const TrackerTuning& tuning = {}) : tuning_(tuning) {}
 
-  /// Boxes from `confidence` up may start tracks. Sets the `id` of each box that continues one.
+  /// `confidence` is the threshold for reporting a box. Sets the `id` of each box that continues one.
   /// Returns false for a frozen frame, which leaves the tracks as they were.
   bool update(CaptureTime now, Size picture, std::vector<Detection>& detections, float confidence);
 

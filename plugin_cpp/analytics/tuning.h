@@ -27,6 +27,9 @@ struct TrackerTuning {
   float coast_s = 0.16F;        ///< and how long it is still shown.
   float line_margin = 0.034F;   ///< How far past a line the feet must be to count,
   float line_run = 0.093F;      ///< and how far they must have come in all.
+
+  /// Boxes down to this share of the confidence threshold start tracks, which may cross lines.
+  float start_share = 1;
 };
 
 }  // namespace thermocount::analytics

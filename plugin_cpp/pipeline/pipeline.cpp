@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "vision/suppress.h"
 #include "vision/view_watch.h"
 
 namespace thermocount::pipeline {
@@ -16,6 +17,14 @@ constexpr auto kEmptyBeforeIdle = 2s;
 constexpr float kNearlySomeone = 0.85F;   // Of the threshold: noise could lift such a box over it.
 constexpr float kLeastPersonHeight = 12;  // In the network's pixels.
 constexpr float kSizeMemory = 200;        // People.
+
+/// A model's threshold is set for single pictures, where a warm post must not count. A post crosses
+/// no line, so tracks can start lower, and find people who never look quite certain.
+analytics::TrackerTuning tracking() {
+  analytics::TrackerTuning tuning;
+  tuning.start_share = 0.7F;
+  return tuning;
+}
 
 std::vector<int> wanted_classes(const ModelRecord& model, const Site& site) {
   try {
@@ -53,7 +62,7 @@ struct Pipeline::Parts {
   Health health;
 
   Parts(ModelRecord record, Feed kind)
-      : model(std::move(record)), feed(kind), preparer(model.input), scene(site, model.classes, 0) {}
+      : model(std::move(record)), feed(kind), preparer(model.input), scene(site, model.classes, 0, tracking()) {}
 
   bool is_idle(std::chrono::microseconds step) const {
     const bool empty = !someone_at || now.capture - *someone_at > kEmptyBeforeIdle;
@@ -148,6 +157,7 @@ Events Pipeline::finish(const std::vector<vision::Tensor>& outputs) {
   if (parts.network_needed) {
     parts.detections = vision::decode(parts.model.heads(outputs), layout, parts.classes,
                                       parts.confidence * (alone ? 1 : analytics::kWeakShare));
+    vision::suppress_weak_parts(parts.detections, parts.confidence);
   }
   Events events = alone || parts.health.usable() ? parts.scene.update(parts.now, layout.picture, parts.detections)
                                                  : parts.without_count();

@@ -209,7 +209,8 @@ Events Scene::update(Moment now, Size size, std::vector<Detection> detections) {
     for (const Track& track : parts.tracker.tracks()) {
       if (track.detection == Assignment::kNone) continue;
       parts.count_crossings(track, now, events.crossings);
-      if (track.class_index == parts.person) parts.follow_person(track, detections[track.detection].box, now.capture);
+      if (track.reported && track.class_index == parts.person)
+        parts.follow_person(track, detections[track.detection].box, now.capture);
     }
   }
   drop([&](const Detection& detection) { return detection.confidence < parts.confidence; });

@@ -3,15 +3,25 @@
 #include "vision/grid.h"
 
 namespace thermocount::vision {
+namespace {
 
-void suppress_doubles(std::vector<Detection>& detections) {
-  std::stable_sort(detections.begin(), detections.end(),
-                   [](const Detection& a, const Detection& b) { return a.confidence > b.confidence; });
+constexpr float kMostlyInside = 0.7F;
+
+PointGrid grid_of_centres(const std::vector<Detection>& detections) {
   std::vector<Point> centres;
   centres.reserve(detections.size());
   for (const Detection& detection : detections) centres.push_back(detection.box.centre());
   PointGrid grid;
   grid.assign(centres);
+  return grid;
+}
+
+}  // namespace
+
+void suppress_doubles(std::vector<Detection>& detections) {
+  std::stable_sort(detections.begin(), detections.end(),
+                   [](const Detection& a, const Detection& b) { return a.confidence > b.confidence; });
+  const PointGrid grid = grid_of_centres(detections);
 
   // Boxes that overlap by more than half hold each other's centres, so only those are compared.
   std::vector<Detection> kept;
@@ -29,6 +39,27 @@ void suppress_doubles(std::vector<Detection>& detections) {
     });
   }
   detections = std::move(kept);
+}
+
+void suppress_weak_parts(std::vector<Detection>& detections, float confidence) {
+  if (detections.empty() || detections.back().confidence >= confidence) return;
+  const PointGrid grid = grid_of_centres(detections);
+  std::vector<uint8_t> nested(detections.size());
+  for (int outer = 0; outer < static_cast<int>(detections.size()); ++outer) {
+    const Detection& whole = detections[outer];
+    grid.each_in(whole.box, [&](int inner) {
+      const Detection& part = detections[inner];
+      if (inner != outer && part.class_index == whole.class_index &&
+          shared_area(whole.box, part.box) > kMostlyInside * part.box.area()) {
+        nested[std::max(inner, outer)] = 1;
+      }
+    });
+  }
+  size_t kept = 0;
+  for (size_t i = 0; i < detections.size(); ++i) {
+    if (nested[i] == 0 || detections[i].confidence >= confidence) detections[kept++] = detections[i];
+  }
+  detections.resize(kept);
 }
 
 }  // namespace thermocount::vision

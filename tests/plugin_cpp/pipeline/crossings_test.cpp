@@ -174,6 +174,17 @@ TEST_CASE("weak boxes start no tracks, and masked ones are not seen at all") {
   check_counts(street, 0, 0);
 }
 
+TEST_CASE("with a lower start, a doubtful walker crosses and a doubtful post pays no visit") {
+  thermocount::analytics::TrackerTuning tuning;
+  tuning.start_share = 0.7F;
+  Street street;
+  street.scene = Scene(parse_site(kGate), {"person"}, 0.5F, tuning);
+  for (float x = 150; x < 240; x += 3) street.see({person(x, 150, 0.4F), person(20, 50, 0.4F)});
+  check_counts(street, 0, 1);
+  CHECK(street.last.count == 0);
+  CHECK(street.finish().people.visits == 0);
+}
+
 TEST_CASE("new settings keep the tracks, and a line moved past someone is no crossing") {
   Street street;
   street.walk(150, 195);

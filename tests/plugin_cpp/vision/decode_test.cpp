@@ -69,6 +69,15 @@ TEST_CASE("nobody is found in the padding, and outputs must hold the classes") {
   CHECK_THROWS_AS(outputs.decoded({384, 288}, {2}), std::invalid_argument);
 }
 
+TEST_CASE("a weak box in or around a better one is dropped, and a sure one or a neighbour is not") {
+  std::vector<Detection> boxes{{{10, 10, 30, 70}, 0.9F}, {{14, 40, 26, 70}, 0.6F}, {{12, 10, 28, 35}, 0.4F},
+                               {{0, 0, 50, 90}, 0.35F},  {{45, 10, 65, 70}, 0.3F}, {{12, 10, 28, 35}, 0.2F, 1}};
+  suppress_weak_parts(boxes, 0.5F);
+  REQUIRE(boxes.size() == 4);
+  CHECK(boxes[1].confidence == 0.6F);
+  CHECK(boxes[2].confidence == 0.3F);
+}
+
 TEST_CASE("suppression agrees with comparing every pair") {
   std::minstd_rand random(4);
   const auto up_to = [&](unsigned most) { return static_cast<float>(random() % (most * 16)) / 16; };
