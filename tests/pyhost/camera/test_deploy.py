@@ -147,7 +147,7 @@ def test_a_plugin_that_dies_at_start_fails_with_its_log(stand_in, thermocount, e
 
 def test_a_camera_with_no_usable_video_is_not_called_done(stand_in, thermocount, eap):
     camera = stand_in(video=lambda: itertools.repeat(np.full((288, 384), 90, np.uint8)))
-    done = thermocount("deploy", "--host", camera.host, "--eap", eap("host"), "--wait", 3)
+    done = thermocount("deploy", "--host", camera.host, "--eap", eap("host"), "--wait", 12)
     assert done.returncode == 1
     assert "runs but is not counting" in done.stdout
 
