@@ -99,9 +99,7 @@ def main() -> int:
             percent = 100 * (watched - unwatched) / (unwatched - start)
             worst = max(worst, percent)
             frame_m = (unwatched - start) / FRAMES / 1e6
-            print(
-                f"{width}x{height}: {frame_m:.1f} M a frame; {PAGES} pages add {percent:.1f}% (target {TARGET_PERCENT}%)"
-            )
+            print(f"{width}x{height}: {frame_m:.1f} M a frame; {PAGES} pages add {percent:.1f}%")
     return int(worst > TARGET_PERCENT)
 
 

@@ -63,8 +63,18 @@ void behave_as_a_guest() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
+/// Before any thread starts, because the environment has no lock.
+void configure_libraries() {
+  // Paho would send MQTT through the camera's web proxy.
+  unsetenv("http_proxy");
+  unsetenv("https_proxy");
+  // We need NEON anyway, so libjpeg need not look for it in /proc/cpuinfo, where QEMU shows the host.
+  setenv("JSIMD_FORCENEON", "1", 1);
+}
+
 void serve(const service::Path& package, const Options& options) {
   behave_as_a_guest();
+  configure_libraries();
   service::Wakeup& shutdown = watch_for_shutdown();
   Detector detector(package);
   std::error_code ignored;  // The history reports storage that cannot be written.

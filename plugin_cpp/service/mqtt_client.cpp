@@ -3,7 +3,6 @@
 #include <MQTTAsync.h>
 #include <openssl/ssl.h>
 
-#include <cstdlib>
 #include <thread>
 
 namespace thermocount::service {
@@ -18,13 +17,6 @@ constexpr auto kFarewell = 600ms;
 /// Paho starts and stops its threads with the first and last client, and does not guard that.
 std::mutex lifetime_mutex;
 
-void prepare_libraries() {
-  // The camera's openssl.cnf belongs to its own OpenSSL, and its web proxy is not for MQTT.
-  OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
-  unsetenv("http_proxy");
-  unsetenv("https_proxy");
-}
-
 MqttClient& client_of(void* context) { return *static_cast<MqttClient*>(context); }
 
 template <typename Condition>
@@ -37,8 +29,8 @@ void linger(SteadyClock::time_point deadline, Condition pending) {
 MqttClient::MqttClient(const pipeline::MqttSettings& settings, const std::string& client_id, const Path& roots,
                        Wakeup& wakeup, const std::optional<MqttMessage>& will, Receiver receiver)
     : settings_(settings), files_(settings, roots), wakeup_(wakeup), receiver_(std::move(receiver)) {
-  static std::once_flag prepared;
-  std::call_once(prepared, prepare_libraries);
+  // The camera's openssl.cnf belongs to its own OpenSSL.
+  OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
   const BrokerAddress address(settings.url);
   const std::string uri = (address.tls ? "ssl://" : "tcp://") + address.host_and_port();
 

@@ -24,10 +24,10 @@ def test_frames_crossings_windows_and_status_arrive_under_the_cameras_mac(start,
     camera.street.walk(222, 154)
     assert until(lambda: subscriber.last("/crossing"))["direction"] == "left"
     until(lambda: sum(window["lines"]["gate"]["left"] or 0 for window in subscriber.on("/window")) == 1)
-    assert subscriber.last("/status")["state"] == "online"
+    until(lambda: subscriber.last("/status").get("state") == "online")
 
     camera.device.stop()
-    until(lambda: subscriber.last("/status")["state"] == "offline")
+    until(lambda: subscriber.last("/status").get("state") == "offline")
     qos = {message.topic: message.qos for message in subscriber.received}
     expected = {"frame": 0, "crossing": 0, "window": 1, "status": 1}
     assert qos == {f"thermocount/{camera.device.id}/{topic}": level for topic, level in expected.items()}

@@ -46,7 +46,7 @@ def frames_shown_and_sent(command, site, broker, open_page):
         assert page.locator("#picture").evaluate("img => img.decode().then(() => img.naturalWidth)") == 384
         page.close()
         until(lambda: sum(bool(frame["count"]) for frame in subscriber.on("/frame")) >= 3)
-    until(lambda: subscriber.last("/status")["state"] == "offline")
+    until(lambda: subscriber.last("/status").get("state") == "offline")
     return subscriber.on("/frame")
 
 

@@ -34,14 +34,14 @@ def test_history_comes_as_json_csv_and_heat_and_equals_what_mqtt_got(start, brok
     table = camera.http.get("viewer/windows", params=span | {"format": "csv"}).content.decode("utf-8-sig")
     rows = list(csv.DictReader(io.StringIO(table)))
     assert [row["from"] for row in rows] == [window["from"] for window in sent[1:]]
-    assert sum(int(row["lines.gate.right"]) for row in rows) == 1
+    assert sum(int(row["lines.gate.right"] or 0) for row in rows) == 1
     assert (rows[0]['zones.=1+1, "x".max'], rows[0]["speed_mps"]) == ("1", "")
 
     (total,) = camera.get("viewer/windows", **span, every=3600)
     assert (total["lines"]["gate"]["right"], total["people"]["max"]) == (1, 3)
     heat = camera.get("viewer/heatmap", **span)["heatmap"]
     feet_on_the_steps = heat[int(205 / 288 * 19)][int(90 / 384 * 25)]
-    assert feet_on_the_steps == pytest.approx(len(rows), rel=0.5)
+    assert feet_on_the_steps == pytest.approx(sum(float(row["coverage"]) for row in rows), rel=0.3)
 
 
 def test_a_restart_keeps_the_open_windows_crossings(start):

@@ -32,16 +32,16 @@ def test_a_stall_is_stale_and_lowers_coverage_but_is_never_zero_people(start, br
     camera = start("armv7hf", window_s=2, mqtt={"url": broker.url})
     camera.street.flowing.clear()
     until_stale(camera)
-    until(lambda: subscriber.last("/status")["state"] == "stale")
+    until(lambda: subscriber.last("/status").get("state") == "stale")
     unseen = until(lambda: [window for window in subscriber.on("/window") if window["coverage"] == 0])[0]
     assert unseen["people"]["mean"] is None
     assert "no video" in until(lambda: camera.problems().get("video"))
 
     camera.street.flowing.set()
     camera.until_counting()
-    until(lambda: subscriber.last("/status")["state"] == "online")
+    until(lambda: subscriber.last("/status").get("state") == "online")
     assert "video" not in camera.problems()
-    until(lambda: subscriber.last("/frame")["count"])
+    until(lambda: subscriber.last("/frame").get("count"))
     assert {frame["count"] for frame in subscriber.on("/frame")} == {2, None}
 
 
