@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from thermocount.data.dataset import DEFAULT_CLASSES, Dataset
 from thermocount.data.formats import read_dataset
+from thermocount.data.simulator import Scene
 from thermocount.data.sources import open_source, picture_paths, read_picture
+from thermocount.data.synthesis import simulated_pictures, write_pictures
 from thermocount.data.yolo import write_yolo
 from thermocount.progress import track
 from thermocount.training import teacher
@@ -29,6 +31,7 @@ def shipped_job(data: Path, folder: Path, epochs: int | None = None) -> Job:
     sources = shipped_sources(data)
     label_with_teacher(data, taught)
     sources.append(Source(read_dataset(taught / "streets", "train"), 9, (0.45, 1.45), ("person",), visible_light=True))
+    sources.append(Source(_simulated(folder / "simulated"), 7, (0.7, 1.5), DEFAULT_CLASSES))
     schedule = Schedule(epochs or _EPOCHS, 1000, learning_rate=4e-3)
     # Validation has no street-level bikes or strollers, so it cannot vouch for either.
     return Job(DEFAULT_CLASSES, sources, shipped_validation(data, taught), schedule, may_report=("person",))
@@ -67,6 +70,13 @@ def label_with_teacher(data: Path, taught: Path) -> None:
         if heads is None or len(people):
             write_yolo(taught / path, picture, people, [0] * len(people), ignored)
     finished.touch()
+
+
+def _simulated(folder: Path) -> Dataset:
+    """Whole scenes bring what pasting lacks: cars, riders, and views from above."""
+    if not (folder / "classes.txt").exists():
+        write_pictures(simulated_pictures(Scene(hot_things=14, vehicles=0.25, seed=1), (0, 16), set()), 1000, folder)
+    return read_dataset(folder)
 
 
 def _unlabelled(data: Path) -> Iterator[tuple[str, NDArray[np.uint8], NDArray[np.float32] | None]]:
