@@ -23,10 +23,6 @@ def _failing_in_one_line(body: Callable[..., Any]) -> Callable[..., Any]:
             return body(*arguments, **options)
         except UserError as error:
             raise Exit(str(error)) from error
-        except ModuleNotFoundError as error:
-            if error.name != "torch":
-                raise
-            raise Exit('This command needs PyTorch. In the repository, run: pip install ".[train]"') from error
         except BrokenPipeError:
             # The reader has gone, as after `| head`; Python's last flush must not complain either.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
