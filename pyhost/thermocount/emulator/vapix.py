@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from thermocount.camera.vapix import DeviceInfo
 from thermocount.emulator import proxy
-from thermocount.emulator.vapix_applications import Applications, Video
+from thermocount.emulator.vapix_applications import Applications, VideoSource
 from thermocount.emulator.vapix_login import Account, Gate
 from thermocount.plugin.manifest import APP_NAME
 
@@ -26,7 +26,7 @@ class StandInCamera(ThreadingHTTPServer):
     def __init__(
         self,
         folder: Path,
-        video: Video,
+        video: VideoSource,
         info: DeviceInfo = Q1951_E,
         certificate: Path | None = None,
         login_scheme: str | None = None,

@@ -4,20 +4,20 @@ import re
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-import numpy as np
-
 from thermocount.camera.vapix import DeviceInfo, version_numbers
 from thermocount.emulator.device import Device
+from thermocount.emulator.sensor import Video
 from thermocount.errors import UserError
 from thermocount.plugin import eap
 from thermocount.plugin.manifest import Manifest, setup
 
-Video = Callable[[], Iterator[np.ndarray]]
+# Gives each newly installed plugin its video.
+VideoSource = Callable[[], Video]
 
 # Stands for the signature that Axis appends, whose real form is not public.
 SIGNATURE = b"signed by the stand-in"
@@ -28,7 +28,7 @@ _LOWEST_OS = {"1.5.0": (11, 8), "1.7.0": (11, 10), "1.7.1": (12, 0), "1.7.2": (1
 class Applications:
     """Holds one application. Each call gives Axis's error number, or 0."""
 
-    def __init__(self, camera: DeviceInfo, folder: Path, video: Video, install_s: float) -> None:
+    def __init__(self, camera: DeviceInfo, folder: Path, video: VideoSource, install_s: float) -> None:
         self._camera = camera
         self._folder = folder
         self._video = video
