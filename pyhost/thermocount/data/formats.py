@@ -51,7 +51,8 @@ def _read_folder(root: Path, folder: Path, split: str | None) -> Dataset:
         return read_coco(name, coco, pictures)
     if next(annotations.glob("*.[xX][mM][lL]"), None):
         return read_voc(name, pictures, annotations)
-    places = [folder, root, _child(folder, "labels") or folder, root.resolve().parent]
+    top = root.resolve().parent if root_name.lower() == "images" else root
+    places = [folder, top, _child(folder, "labels") or folder]
     return read_yolo(name, pictures, places)
 
 

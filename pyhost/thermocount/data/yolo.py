@@ -69,6 +69,8 @@ def _read_names(folder: Path) -> tuple[str, ...] | None:
         names = [names.get(i, names.get(str(i), f"class{i}")) for i in range(len(names))]
     if names is None and (folder / "classes.txt").is_file():
         names = [line for _, line in _lines(folder / "classes.txt")]
+        if not names:
+            raise UserError(f"{folder / 'classes.txt'}: is empty. Give a class name on each line.")
     if names is not None and not isinstance(names, list):
         raise UserError(f'{folder / "data.yaml"}: "names" must be a list, such as [person, bike].')
     return tuple(class_name(str(name)) for name in names) if names else None

@@ -77,11 +77,14 @@ def train(
         "data": "the folder that holds thermal/, visible/, crowd/ and video/",
         "out": "the run's folder (default runs/shipped); a run that was cut short goes on from there",
         "epochs": "of 1,000 steps each; by default as many as the shipped model had",
+        "weights": "a detector.pt to train further; by default it starts from nothing",
         "json": "print the result as JSON",
     },
 )
-def reproduce(_: Context, data: str = "", out: str = "runs/shipped", epochs: str = "", json: bool = False) -> None:
-    """Train the shipped model from nothing, by its own recipe."""
+def reproduce(
+    _: Context, data: str = "", out: str = "runs/shipped", epochs: str = "", weights: str = "", json: bool = False
+) -> None:
+    """Train the shipped model by its own recipe."""
     if not data:
         raise UserError("Give --data the folder of data sets that the model card lists.")
     count = options.whole("--epochs", epochs, 1, 100_000)
@@ -89,7 +92,8 @@ def reproduce(_: Context, data: str = "", out: str = "runs/shipped", epochs: str
     from thermocount.training import run
     from thermocount.training.shipped import shipped_job
 
-    _show(run.train(shipped_job(Path(data), Path(out), count), Path(out)), json)
+    job = shipped_job(Path(data), Path(out), count, Path(weights) if weights else None)
+    _show(run.train(job, Path(out)), json)
 
 
 @task(

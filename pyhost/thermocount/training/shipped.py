@@ -18,6 +18,7 @@ from thermocount.training import teacher
 from thermocount.training.job import Job
 from thermocount.training.loop import Schedule
 from thermocount.training.material import Source
+from thermocount.training.network import Network
 
 # These four supply pictures to the labelled m3svd set. The other clips are scenes never trained on.
 _SEEN_CLIPS = ("0111_1803", "0112_1732", "0113_1714", "0118_1913")
@@ -26,7 +27,8 @@ _FRAMES_APART = 40
 _MOST_HEADS = 100
 
 
-def shipped_job(data: Path, folder: Path, epochs: int | None = None) -> Job:
+def shipped_job(data: Path, folder: Path, epochs: int | None = None, weights: Path | None = None) -> Job:
+    start = Network.load(weights) if weights else None
     taught = folder / "taught"
     sources = shipped_sources(data)
     label_with_teacher(data, taught)
@@ -34,7 +36,7 @@ def shipped_job(data: Path, folder: Path, epochs: int | None = None) -> Job:
     sources.append(Source(_simulated(folder / "simulated"), 7, (0.7, 1.5), DEFAULT_CLASSES))
     schedule = Schedule(epochs or _EPOCHS, 1000, learning_rate=4e-3)
     # Validation has no street-level bikes or strollers, so it cannot vouch for either.
-    return Job(DEFAULT_CLASSES, sources, shipped_validation(data, taught), schedule, may_report=("person",))
+    return Job(DEFAULT_CLASSES, sources, shipped_validation(data, taught), schedule, start, may_report=("person",))
 
 
 def shipped_sources(data: Path) -> list[Source]:

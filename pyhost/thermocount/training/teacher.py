@@ -18,9 +18,12 @@ _SURE, _DOUBTFUL = 0.9, 0.5
 def load_teacher() -> Callable[[NDArray[np.uint8]], tuple[Boxes, NDArray[np.float32]]]:
     """A function from a grey picture to the teacher's person boxes and their scores."""
     import torch
-    from transformers import DetrForObjectDetection
+    from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 
-    model = DetrForObjectDetection.from_pretrained(TEACHER).eval()
+    # Transformers' own ResNet stands in for timm's, which would tie PyTorch to a torchvision.
+    config = DetrConfig.from_pretrained(TEACHER)
+    config.backbone_config = ResNetConfig(out_indices=[1, 2, 3, 4])
+    model = DetrForObjectDetection.from_pretrained(TEACHER, config=config, key_mapping=_resnet_names()).eval()
     person = model.config.label2id["person"]
     mean = torch.tensor([0.485, 0.456, 0.406]).view(1, 3, 1, 1)
     deviation = torch.tensor([0.229, 0.224, 0.225]).view(1, 3, 1, 1)
@@ -37,6 +40,19 @@ def load_teacher() -> Callable[[NDArray[np.uint8]], tuple[Boxes, NDArray[np.floa
         return (corners * scale).numpy(), found.logits[0].softmax(1)[:, person].numpy()
 
     return find_people
+
+
+def _resnet_names() -> dict[str, str]:
+    """From patterns of timm's names for ResNet-50's weights to Transformers' names."""
+    names = {}
+    for old, new, shortcut in (("conv", "convolution", 0), ("bn", "normalization", 1)):
+        names[rf"\.model\.{old}1\."] = f".model.embedder.embedder.{new}."
+        for stage, blocks in enumerate((3, 4, 6, 3)):
+            for block in range(blocks):
+                theirs, ours = rf"layer{stage + 1}\.{block}", f"encoder.stages.{stage}.layers.{block}"
+                names[rf"{theirs}\.downsample\.{shortcut}\."] = f"{ours}.shortcut.{new}."
+                names |= {rf"{theirs}\.{old}{step + 1}\.": f"{ours}.layer.{step}.{new}." for step in range(3)}
+    return names
 
 
 def sort_by_score(boxes: Boxes, scores: NDArray[np.float32]) -> tuple[Boxes, Boxes]:

@@ -117,6 +117,7 @@ def test_pascal_voc_gives_boxes_even_with_no_size(tmp_path):
         ({"a.png": None, "a.xml": "<annotation>"}, "not XML"),
         ({"a.png": None, "labels.json": "{"}, "not JSON"),
         ({"a.png": None, "labels.json": "{}"}, "'categories' is missing"),
+        ({"a.png": None, "classes.txt": ""}, "is empty"),
         ({"a.png": None, "data.yaml": "names: [a"}, "data.yaml"),
     ],
 )
