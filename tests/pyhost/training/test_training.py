@@ -25,6 +25,9 @@ from thermocount.training.validation import Validation
 CLASSES = ("person", "bike", "stroller")
 BRIEF = ("--epochs", 1, "--steps", 2, "--int8-steps", 1)
 
+# On a busy machine, threads that wait for each other take many times longer than one.
+torch.set_num_threads(1)
+
 
 @pytest.fixture(scope="module")
 def blocks(tmp_path_factory):
