@@ -19,7 +19,8 @@ constexpr size_t kChunkBytes = 16384;
 Request head_of(const mg_request_info& info) {
   Request request;
   request.method = info.request_method;
-  if (info.local_uri != nullptr) request.path = info.local_uri;
+  // The path whose prefix the camera checked. CivetWeb's cleaned one turns viewer/..\admin into admin.
+  if (info.local_uri_raw != nullptr) request.path = info.local_uri_raw;
   if (info.query_string != nullptr) request.query = info.query_string;
   for (int i = 0; i < info.num_headers; ++i) {
     std::string name = info.http_headers[i].name;

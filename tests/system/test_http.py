@@ -37,6 +37,9 @@ def test_a_viewer_sees_numbers_but_no_picture_or_broker_and_changes_nothing(star
             assert client.get(api + path).status_code == 403
         for path in ("viewer/picture.jpg", "viewer/%2e%2e/admin/settings", "viewer/%252e%252e/admin/settings"):
             assert client.get(api + path).status_code == 404
+        # To the camera's web server a backslash is a letter, so these addresses are the viewer's.
+        assert client.get(f"{api}viewer/..%5Cadmin%5Cpicture.jpg").status_code == 404
+        assert client.patch(f"{api}viewer/..%5Cadmin%5Csettings", json={"name": "mine"}).status_code == 404
         assert client.put(f"{api}viewer/drawing", json={}).status_code == 405
         assert client.get(api + "viewer/frame", headers={"Host": "other.example"}).status_code == 421
 
