@@ -121,7 +121,13 @@ void Pipeline::apply(const Site& site) {
   parts.classes = wanted_classes(parts.model, site);
   parts.confidence = static_cast<float>(site.confidence.value_or(parts.model.confidence));
   parts.scene.apply(site, parts.confidence);
-  if (!(site.mounting == parts.site.mounting)) parts.preparer = vision::Preparer(parts.model.input, site.mounting);
+  const bool remounted = !(site.mounting == parts.site.mounting);
+  if (remounted) parts.preparer = vision::Preparer(parts.model.input, site.mounting);
+  if (remounted || site.capture != parts.site.capture) {
+    // The watch averages over seconds, so the next reference would be of the old picture.
+    parts.view = {};
+    parts.viewed_at.reset();
+  }
   parts.site = site;
   parts.checked_thumbnail = {};
 }

@@ -154,6 +154,16 @@ TEST_CASE("a turned camera is reported, and neither sway nor nightfall is") {
   CHECK_FALSE(camera.pipeline.health().view_shifted);
 }
 
+TEST_CASE("a reference taken just after a change of rotation is of the turned view") {
+  Camera camera;
+  camera.run(2 * kSecond);
+  camera.pipeline.apply(parse_site(R"({"rotation": 180})"));
+  camera.run(1);
+  REQUIRE_FALSE(camera.pipeline.current_view().empty());
+  camera.pipeline.set_reference_view(camera.pipeline.current_view());
+  CHECK_FALSE(camera.run(16 * kSecond).health.view_shifted);
+}
+
 TEST_CASE("people who are too small to count well are reported") {
   Camera camera;
   for (int x = 8; x < 190; x += 16) camera.add_person(x, 80);
