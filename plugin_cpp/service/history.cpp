@@ -43,6 +43,9 @@ History::History(Path folder, Problems& problems) : folder_(std::move(folder)), 
     if (const int64_t last = database.last_sequence(); last > 0) {
       sent_ = database.sent();
       last_sequence_ = last;
+    } else if (open) {
+      // A file begun anew after damage. The reserve is above this window, which would then pass for sent.
+      last_sequence_ = sent_ = open->sequence - 1;
     }
     if (open) open_ = readable(*open);
     bytes_ = database.bytes();
@@ -104,6 +107,9 @@ bool History::with_database(const std::function<void(WindowDatabase&)>& use) {
     set_aside(folder_ / kFile);
     set_aside(folder_ / (std::string(kFile) + "-wal"));
     problems_.raise("history", "The history was damaged, so a new one has begun. The old file is history.db.damaged.");
+  } catch (const LaterHistory& error) {
+    problems_.raise("storage", std::string(error.what()) +
+                                   " Counting goes on, but no window is saved until you reinstall that version.");
   } catch (const StorageError& error) {
     database_.reset();
     problems_.raise("storage", std::string("The history cannot be saved (") + error.what() +

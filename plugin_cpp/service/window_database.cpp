@@ -47,7 +47,7 @@ void add_rows(Sqlite::Rows rows, Heat& total) {
 WindowDatabase::WindowDatabase(const Path& file, int64_t max_bytes) : sqlite_(file), max_bytes_(max_bytes) {
   sqlite_.script(kTuning);
   const int64_t version = sqlite_.integer("PRAGMA user_version");
-  if (version > kVersion) throw StorageError("it was written by a later version of ThermoCount");
+  if (version > kVersion) throw LaterHistory();
   if (version == 0) sqlite_.script(kSchema);
 }
 

@@ -14,6 +14,12 @@ inline constexpr int64_t kHistoryBytes = 23'500'000;
 /// A week of five-minute windows. Older heat maps are merged by day.
 inline constexpr int64_t kWindowsInAWeek = 2016;
 
+/// The file is sound, but only a later release can read it.
+class LaterHistory : public StorageError {
+ public:
+  LaterHistory() : StorageError("The history was written by a later version of ThermoCount.") {}
+};
+
 /// The history file. What it keeps depends on size and order alone, never on the clock.
 /// For one thread at a time; after a StorageError, open it anew.
 class WindowDatabase {

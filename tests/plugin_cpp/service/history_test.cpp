@@ -80,6 +80,18 @@ TEST_CASE("windows, the open window and the outbox survive a restart") {
   CHECK(problems.current().empty());
 }
 
+TEST_CASE("the open window of a history begun anew is still owed to the broker after a restart") {
+  const Package package;
+  write_atomically(package.localdata() / "sequence", "1001");
+  WindowDatabase(package.localdata() / "history.db").write({}, pack(busy_window(7)), 6);
+  Problems problems;
+  History history(package.localdata(), problems);
+  history.record(history.open_window(), busy_window(8));
+  history.save();
+  CHECK(history.last_sequence() == 7);
+  CHECK(history.sent() == 6);
+}
+
 TEST_CASE("windows that share a time, after the clock was set back, are all listed across pages") {
   const Package package;
   Problems problems;
@@ -127,5 +139,6 @@ TEST_CASE("a history from a later version is left as it is") {
   Problems problems;
   History(package.localdata(), problems).record(busy_window(1), {});
   CHECK(problems.current().at("storage").find("later version") != std::string::npos);
+  CHECK(problems.current().at("storage").find("read-only") == std::string::npos);
   CHECK(Sqlite(package.localdata() / "history.db").integer("SELECT count(*) FROM sqlite_master") == 1);
 }
