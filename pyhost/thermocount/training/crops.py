@@ -39,7 +39,7 @@ class _Crop:
         if visible >= MIN_VISIBLE and max(width, height) >= _SMALLEST_BOX_PX and min(width, height) >= 2:
             self.objects.append((index, box))
         elif visible > MIN_VISIBLE / 2:
-            self.ignore(box + np.array([width, height, -width, -height], np.float32) / 4, index)
+            self.ignore(box + np.array([width, height, -width, -height], np.float32) * np.float32(0.25), index)
 
 
 class Batches(torch.utils.data.Dataset[Batch]):
@@ -133,7 +133,7 @@ def _cut_tile(
     def moved(boxes: Boxes) -> Boxes:
         return as_boxes(np.sort(boxes.reshape(-1, 2, 2) * scale + shift, axis=1))
 
-    tile = bend_tones(window, rng, variety)
+    tile = bend_tones(np.asarray(window, np.uint8), rng, variety)
     if source.visible_light:
         tile = _as_thermal(tile, [outline * scale + shift for outline in sample.outlines], rng)
     return tile, moved(sample.boxes), moved(sample.ignored)
