@@ -22,7 +22,7 @@ def load_teacher() -> Callable[[NDArray[np.uint8]], tuple[Boxes, NDArray[np.floa
 
     # Transformers' own ResNet stands in for timm's, which would tie PyTorch to a torchvision.
     config = DetrConfig.from_pretrained(TEACHER)
-    config.backbone_config = ResNetConfig(out_indices=[1, 2, 3, 4])
+    config.backbone_config = ResNetConfig.from_dict({"out_indices": [1, 2, 3, 4]})
     model = DetrForObjectDetection.from_pretrained(TEACHER, config=config, key_mapping=_resnet_names()).eval()
     person = model.config.label2id["person"]
     mean = torch.tensor([0.485, 0.456, 0.406]).view(1, 3, 1, 1)
