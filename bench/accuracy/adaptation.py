@@ -15,9 +15,10 @@ from thermocount.evaluation.comparison import model_entry
 from thermocount.evaluation.precision import average_precision
 from thermocount.evaluation.tracks import evaluate_sequence
 from thermocount.training.job import plan_job
+from thermocount.training.loop import STRATEGIES
 from thermocount.training.run import train
 
-_RUNS = (("camel-03", "bottom-up"), ("camel-03", "top-down"), ("camel-18", "all"))
+_RUNS = [(clip, strategy) for clip in ("camel-03", "camel-18") for strategy in STRATEGIES]
 _FRAMES = 100
 _MOST_SECONDS, _LEAST_GAP_CLOSED, _LEAST_CROSSING_SHARE = 600, 1 / 3, 0.92
 

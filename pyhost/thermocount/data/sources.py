@@ -167,8 +167,10 @@ def _grey(pixels: np.ndarray) -> Grey:
         pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
     if pixels.dtype == np.uint8:
         return np.ascontiguousarray(pixels)
-    # Raw counts fill a sliver of 16 bits. The median keeps a dead pixel from setting the range.
-    coldest, warmest, _, _ = cv2.minMaxLoc(cv2.medianBlur(pixels, 3))
+    # Raw counts fill a sliver of 16 bits. A far face is a little beyond the medians' range; a dead pixel is far beyond.
+    low, high, _, _ = cv2.minMaxLoc(cv2.medianBlur(pixels, 3))
+    sound = pixels[np.abs(pixels - (low + high) / 2) <= high - low]
+    coldest, warmest = float(sound.min()), float(sound.max())
     return ((pixels - coldest) * (255 / (warmest - coldest or 1))).clip(0, 255).round().astype(np.uint8)
 
 

@@ -12,7 +12,7 @@ from thermocount.model.onnx_builder import OnnxBuilder
 from thermocount.model.record import Record
 from thermocount.training.architecture import CEILING, INPUT, record_for
 from thermocount.training.crops import Batches
-from thermocount.training.folded import FoldedNetwork, output_step
+from thermocount.training.folded import FoldedNetwork
 from thermocount.training.material import Source
 from thermocount.training.network import Network
 from thermocount.training.rounding import fold
@@ -31,7 +31,7 @@ def to_onnx(network: FoldedNetwork, record: Record, rounded: bool) -> onnx.Model
 
     tensors = {INPUT: in_steps(INPUT, 1 / record.input.std)}
     for unit in network.units:
-        layer, step = unit.layer, output_step(unit.layer)
+        layer, step = unit.layer, unit.step
         weight, steps, bias = (term.cpu().numpy(force=True) for term in unit.terms(rounded))
         if rounded:
             whole = builder.constant(np.round(weight / steps).reshape(layer.weight_shape), np.int8)

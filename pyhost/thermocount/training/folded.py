@@ -9,13 +9,16 @@ from thermocount.training.network import Network, convolve, join, network_input
 
 # 7-bit activations times this much weight cannot overflow a 16-bit sum. The picture has 8 bits.
 _WEIGHT_SUM_LIMIT = 511
+# The engine's 16-bit kernels rescale by less than 1/16. The rest is room for weights that are still learning.
+_LARGEST_MULTIPLIER = 1 / 18
 _CLIPPED_SHARE = 5e-5
 
 
-def output_step(layer: Layer) -> float:
+def _output_step(layer: Layer, weight: Tensor) -> float:
     """What one int8 step of the layer's output is worth. Zero points are all 0."""
     if layer.kind == "head":
-        return 1 / 16 if layer.name.startswith("scores") else 1 / 32
+        finest = CEILING / 127 * float(weight_steps(layer, weight).max()) / _LARGEST_MULTIPLIER
+        return max(1 / 16 if layer.name.startswith("scores") else 1 / 32, finest)
     return 1 / 63 if layer.kind == "depthwise" else CEILING / 127
 
 
@@ -36,6 +39,7 @@ class FoldedUnit(nn.Module):
     def __init__(self, layer: Layer, weight: Tensor, bias: Tensor, input_means: Tensor) -> None:
         super().__init__()
         self.layer = layer
+        self.step = _output_step(layer, weight)
         self.register_buffer("input_means", input_means.repeat_interleave(layer.kernel**2).view(layer.groups, -1))
         # Folding leaves rows of very different sizes; in units of their own size, one learning rate suits all.
         self.register_buffer("size", weight.square().mean(1, keepdim=True).sqrt().clamp(min=1e-8))
@@ -53,10 +57,9 @@ class FoldedUnit(nn.Module):
         return weight + error, steps, self.bias - (error * self.input_means).sum(1)
 
     def forward(self, earlier: dict[str, Tensor]) -> Tensor:
-        layer = self.layer
+        layer, step = self.layer, self.step
         weight, _, bias = self.terms(rounded=True)
         values = convolve(layer, earlier[layer.source], weight, bias)
-        step = output_step(layer)
         top = 63 if layer.kind == "depthwise" else 127
         values = functional.hardtanh(values, -top * step, top * step)
         with torch.no_grad():
