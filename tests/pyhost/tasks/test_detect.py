@@ -8,7 +8,7 @@ import pytest
 from command_line import thermocount
 from thermocount import _core
 from thermocount.data.simulator import square
-from thermocount.data.sources import open_source, read_picture
+from thermocount.data.sources import open_source, picture_paths, read_picture
 from thermocount.detector import Detector
 
 
@@ -44,10 +44,22 @@ def test_u14_detect_and_evaluation_give_the_network_the_same_input(frames):
     assert np.array_equal(in_stream, _core.prepare(picture, detector.record)[0])
 
 
-def test_u23_a_sixteen_bit_picture_has_the_same_count(folder):
-    cv2.imwrite(folder / "raw.png", 7000 + 4 * read_picture(folder / "00.png").astype(np.uint16))
-    original, raw = (thermocount("detect", folder / name).messages[0]["count"] for name in ("00.png", "raw.png"))
-    assert raw == pytest.approx(original, abs=1)
+def count_changes_in_sixteen_bits(folder, tmp_path):
+    (tmp_path / "raw").mkdir()
+    for path in picture_paths(folder):
+        cv2.imwrite(tmp_path / "raw" / f"{path.stem}.png", 7000 + 4 * read_picture(path).astype(np.uint16))
+    original, raw = ([m["count"] for m in thermocount("detect", each).messages] for each in (folder, tmp_path / "raw"))
+    assert min(np.mean(original), np.mean(raw)) > 2
+    return np.abs(np.subtract(original, raw))
+
+
+def test_u23_real_pictures_in_sixteen_bits_have_the_same_count(shared_data, tmp_path):
+    assert count_changes_in_sixteen_bits(shared_data / "thermal/ltd/val/images", tmp_path).max() <= 1
+
+
+def test_u23_simulated_pictures_in_sixteen_bits_nearly_always_have_the_same_count(folder, tmp_path):
+    # The stretch nearly doubles their contrast, which can tip two doubtful boxes at once.
+    assert np.mean(count_changes_in_sixteen_bits(folder, tmp_path) <= 1) >= 0.9
 
 
 def test_u26_a_rainbow_palette_gets_a_warning(folder):
