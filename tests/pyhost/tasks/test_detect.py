@@ -8,7 +8,7 @@ import pytest
 from command_line import thermocount
 from thermocount import _core
 from thermocount.data.simulator import square
-from thermocount.data.sources import open_source, picture_paths, read_picture
+from thermocount.data.sources import Shot, open_source, picture_paths, read_picture
 from thermocount.detector import Detector
 
 
@@ -117,3 +117,19 @@ def test_mistakes_get_one_line_and_overwrite_nothing(folder, tmp_path):
         'no class "car"'
         in thermocount("detect", folder, "--site", site_file(tmp_path, classes=["person", "car"])).refusal
     )
+
+
+def test_u25_halving_the_contrast_half_way_keeps_the_count_and_the_crossings():
+    pictures = [frame.picture for frame in itertools.islice(square(), 60)]
+    dulled = pictures[:30] + [picture // 2 + 64 for picture in pictures[30:]]
+    detector, site = Detector(), _core.Site(json.dumps({"lines": [{"name": "gate", "from": [0.5, 0], "to": [0.5, 1]}]}))
+
+    def watch(clip):
+        shots = (Shot(picture, number / 8.3, "") for number, picture in enumerate(clip))
+        results = list(detector.process(shots, detector.pipeline(site, video=True)))
+        counts = [json.loads(result.message())["count"] for result in results[30:]]
+        return np.mean(counts), sum(len(result.events.crossings) for result in results)
+
+    (count, crossings), (dulled_count, dulled_crossings) = watch(pictures), watch(dulled)
+    assert dulled_count == pytest.approx(count, abs=1)
+    assert 0 < dulled_crossings <= crossings
