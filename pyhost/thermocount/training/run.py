@@ -24,6 +24,8 @@ from thermocount.training.rounding import fold, learn_rounding
 from thermocount.training.validation import Validation, average_precisions
 
 _LEAST_REPORTED_PRECISION = 0.7
+# A few neighbouring frames with hidden people are counted best by a threshold that invents people everywhere else.
+_FEWEST_PICTURES_FOR_CONFIDENCE, _USUAL_CONFIDENCE = 100, 0.5
 _STEPS_A_DRAWN_FIGURE = 5
 _MOST_DRAWN_FIGURES = 6_000
 
@@ -74,7 +76,8 @@ def finish(network: Network, job: Job, batches: Batches, folder: Path) -> Outcom
         (dataset, detect_in(dataset, detector.detect, job.classes)) for dataset in (*job.validation, *job.earlier)
     ]
     own = results[: len(job.validation)]
-    confidence = best_confidence(own)
+    enough = sum(len(dataset.samples) for dataset in job.validation) >= _FEWEST_PICTURES_FOR_CONFIDENCE
+    confidence = best_confidence(own) if enough else _USUAL_CONFIDENCE
     by_class = [score(*result, confidence).classes for result in own]
     reported = tuple(
         name

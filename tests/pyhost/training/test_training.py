@@ -152,7 +152,7 @@ def test_u17_pictures_with_an_empty_label_file_or_none_train_as_background(block
         "train", "--data", data, "--earlier", earlier, "--out", tmp_path, *BRIEF, "--json"
     ).messages
     assert open_runtime(outcome["model"]).record.classes == (*CLASSES, "car")
-    assert outcome["reported"] == ["person"]
+    assert (outcome["reported"], outcome["confidence"]) == (["person"], 0.5)
     assert len(outcome["before"]) == len(outcome["int8_ap"]) == 2
     assert (tmp_path / "curves.png").exists()
 
