@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from thermocount.data.composer import Cast, log_uniform, paste_crowd
 from thermocount.data.cutouts import cut_people
 from thermocount.data.dataset import DEFAULT_CLASSES, Boxes, Dataset
-from thermocount.data.simulator import Frame, Scene, film
+from thermocount.data.simulator import Scene, film
 from thermocount.data.sources import Grey, read_picture
 from thermocount.data.sprites import MIN_VISIBLE, Stage
 from thermocount.data.yolo import write_class_names, write_yolo
@@ -87,21 +87,20 @@ def write_sequence(scene: Scene, fps: float, seconds: float, folder: Path) -> No
     frames = film(scene, fps)
     frames = chain([next(frames)], frames)  # An impossible scene is refused before any file is made.
     (folder / "gt").mkdir(parents=True)
-    with (folder / "gt/gt.txt").open("w") as labels, (folder / "ground.csv").open("w") as ground:
+    with (
+        (folder / "gt/gt.txt").open("w") as labels,
+        (folder / "ground.csv").open("w") as ground,
+        write_video(folder / "video.mp4", fps) as add,
+    ):
         ground.write("frame,id,class,x_m,y_m\n")
-
-        def recorded(number: int, frame: Frame) -> Grey:
+        for number, frame in enumerate(track(islice(frames, length), "Filming", length), 1):
+            add(frame.picture)
             for box, kind, key, visible, (x_m, y_m) in zip(
                 frame.boxes, frame.classes, frame.ids, frame.visible, frame.ground_m, strict=True
             ):
                 place = ",".join(f"{value:.0f}" for value in (*box[:2], *(box[2:] - box[:2])))
                 labels.write(f"{number},{key},{place},{int(kind == 0)},{_MOT_CLASSES[kind]},{visible:.2f}\n")
                 ground.write(f"{number},{key},{DEFAULT_CLASSES[kind]},{x_m:.3f},{y_m:.3f}\n")
-            return frame.picture
-
-        with write_video(folder / "video.mp4", fps) as add:
-            for number, frame in enumerate(track(islice(frames, length), "Filming", length), 1):
-                add(recorded(number, frame))
     (folder / "seqinfo.ini").write_text(
         f"[Sequence]\nname=simulated\nvideo=video.mp4\nframeRate={fps:g}\nseqLength={length}\n"
         f"imWidth={camera.width}\nimHeight={camera.height}\n"

@@ -1,6 +1,7 @@
 """Average precision, by the COCO library's rules."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,11 @@ def average_precision(dataset: Dataset, found: Found) -> dict[str, Precision]:
         dataset.classes[index]: Precision(float(curves[0, :, column].mean()), float(curves[:, :, column].mean()))
         for column, index in enumerate(classes)
     }
+
+
+def mean_ap50(dataset: Dataset, found: Found) -> float:
+    """Over the classes that the set labels; 0 if it labels none."""
+    return fmean([precision.ap50 for precision in average_precision(dataset, found).values()] or [0])
 
 
 def _entry(image: int, category: int, box: list[float], **extra: float) -> dict[str, object]:

@@ -1,14 +1,13 @@
 """Scores a model on pictures that calibration has not seen: by their labels, or else by what the float model finds."""
 
 from dataclasses import replace
-from statistics import fmean
 
 import numpy as np
 
 from thermocount.data.dataset import Dataset, Sample, class_name
 from thermocount.detector import Detector
 from thermocount.evaluation.detections import detect_in
-from thermocount.evaluation.precision import Found, average_precision
+from thermocount.evaluation.precision import Found, mean_ap50
 
 MAX_LOSS = 0.01
 
@@ -29,20 +28,17 @@ class Gate:
             self.compared_by, whom = "agreement", "nobody"
             labelled = [_labelled(*pair, record.confidence) for pair in zip(pictures.samples, found, strict=True)]
             self._pictures = replace(self._pictures, samples=labelled)
-        self.float_ap = self._average_precision(found)
+        self.float_ap = mean_ap50(self._pictures, found)
         self.fault = ""
         if self.float_ap < _LEAST_FLOAT_AP or not any((rows[:, 4] >= record.confidence).any() for rows in found):
             self.fault = f"The float model finds {whom} in {pictures.name}, so int8 cannot be checked there."
 
     def score(self, model: Detector) -> float:
         """AP at an IoU of 0.5."""
-        return self._average_precision(self._detections(model))
+        return mean_ap50(self._pictures, self._detections(model))
 
     def _detections(self, model: Detector) -> Found:
         return detect_in(self._pictures, model.detect, model.record.classes)
-
-    def _average_precision(self, found: Found) -> float:
-        return fmean([precision.ap50 for precision in average_precision(self._pictures, found).values()] or [0])
 
 
 def _labelled(sample: Sample, rows: np.ndarray, threshold: float) -> Sample:

@@ -80,7 +80,8 @@ def _divide(folders: Sequence[Path], transform: Callable[[Dataset], Dataset]) ->
     training = [transform(read_dataset(folder, "train")) for folder in sets]
     validation = [transform(read_dataset(folder, "val")) for folder in sets if "val" in splits_of(folder)]
     if not any(dataset.labelled_classes() for dataset in validation):
-        training, validation = [_parts(each)[0] for each in training], [_parts(each)[1] for each in training]
+        parts = [_parts(each) for each in training]
+        training, validation = [kept for kept, _ in parts], [held_out for _, held_out in parts]
     thinned = [
         replace(dataset, samples=dataset.samples[:: -(-len(dataset.samples) // _MOST_VALIDATION_PICTURES)])
         for dataset in validation

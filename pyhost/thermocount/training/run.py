@@ -10,8 +10,10 @@ from matplotlib.figure import Figure
 from thermocount.detector import Detector
 from thermocount.errors import UserError
 from thermocount.evaluation.detections import detect_in
+from thermocount.evaluation.precision import mean_ap50
 from thermocount.evaluation.scores import best_confidence, score
 from thermocount.model.convert import qdq_to_tflite
+from thermocount.model.record import Record
 from thermocount.progress import say
 from thermocount.training.architecture import record_for
 from thermocount.training.crops import Batches
@@ -21,7 +23,7 @@ from thermocount.training.loop import Epoch, fit
 from thermocount.training.material import gather_cast
 from thermocount.training.network import Network
 from thermocount.training.rounding import fold, learn_rounding
-from thermocount.training.validation import Validation, average_precisions
+from thermocount.training.validation import Validation
 
 _LEAST_REPORTED_PRECISION = 0.7
 # A few neighbouring frames with hidden people are counted best by a threshold that invents people everywhere else.
@@ -42,7 +44,8 @@ class Outcome:
     int8_ap: dict[str, float]
 
 
-def batches_for(job: Job, steps: int) -> Batches:
+def _batches_for(job: Job) -> Batches:
+    steps = job.schedule.epochs * job.schedule.steps_an_epoch
     drawn = min(steps // _STEPS_A_DRAWN_FIGURE + 1, _MOST_DRAWN_FIGURES)
     cast = gather_cast(job.sources, job.classes, drawn, job.seed)
     return Batches(job.sources, job.classes, cast, job.batch, job.variety, job.seed)
@@ -53,7 +56,7 @@ def train(job: Job, folder: Path) -> Outcome:
     _claim(folder, job)
     torch.manual_seed(job.seed)
     network = job.start.with_classes(job.classes) if job.start else Network(job.classes)
-    batches = batches_for(job, job.schedule.epochs * job.schedule.steps_an_epoch)
+    batches = _batches_for(job)
     everywhere = Validation([*job.validation, *job.earlier], job.classes)
     before = everywhere(network.eval()) if job.start else {}
     for history in fit(network, batches, job.schedule, Validation(job.validation, job.classes), folder):
@@ -61,12 +64,14 @@ def train(job: Job, folder: Path) -> Outcome:
         say(f"Epoch {len(history)} of {job.schedule.epochs}: loss {history[-1].loss:.3f}; AP@0.5 {scores}")
         _draw_curves(history, folder / "curves.png")
     best = Network.load(folder / "detector.pt").eval()
-    return replace(finish(best, job, batches, folder), before=before, float_ap=everywhere(best))
+    model = folder / "detector.tflite"
+    record, int8_ap = _finish(best, job, batches, model)
+    return Outcome(str(model), record.confidence, record.reported, before, everywhere(best), int8_ap)
 
 
-def finish(network: Network, job: Job, batches: Batches, folder: Path) -> Outcome:
+def _finish(network: Network, job: Job, batches: Batches, model: Path) -> tuple[Record, dict[str, float]]:
     """Rounds to int8, then sets the default confidence and the reported classes by the validation sets."""
-    record, model = record_for(job.classes), folder / "detector.tflite"
+    record = record_for(job.classes)
     unrounded = fold(network, batches)
     rounded = copy.deepcopy(unrounded)
     learn_rounding(rounded, network, batches, job.rounding_steps)
@@ -87,8 +92,8 @@ def finish(network: Network, job: Job, batches: Batches, folder: Path) -> Outcom
     )
     record = replace(record, confidence=confidence, reported=reported)
     model.write_bytes(qdq_to_tflite(to_onnx(rounded, record, rounded=True)))
-    (folder / "detector.onnx").write_bytes(to_onnx(unrounded, record, rounded=False).SerializeToString())
-    return Outcome(str(model), confidence, reported, {}, {}, average_precisions(results))
+    model.with_suffix(".onnx").write_bytes(to_onnx(unrounded, record, rounded=False).SerializeToString())
+    return record, {dataset.name: mean_ap50(dataset, found) for dataset, found in results}
 
 
 def _claim(folder: Path, job: Job) -> None:

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-Boxes = NDArray[np.float32]
-"""Rows of left, top, right, bottom, in pixels."""
+from thermocount.data.dataset import Boxes
 
 TEACHER = "facebook/detr-resnet-50"
 _SHORT_SIDE_PX = 640
@@ -16,7 +15,7 @@ _SURE, _DOUBTFUL = 0.9, 0.5
 
 
 def load_teacher() -> Callable[[NDArray[np.uint8]], tuple[Boxes, NDArray[np.float32]]]:
-    """A function from a grey picture to the teacher's person boxes and their scores."""
+    """A function from a grey picture to the teacher's person boxes, in pixels, and their scores."""
     import torch
     from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 

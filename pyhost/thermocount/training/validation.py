@@ -1,7 +1,6 @@
 """Scores a network in training, between the camera's own first and last stages."""
 
-from collections.abc import Iterable, Sequence
-from statistics import fmean
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -11,25 +10,19 @@ from thermocount import _core
 from thermocount.data.dataset import Dataset
 from thermocount.data.sources import Grey
 from thermocount.evaluation.detections import detect_in
-from thermocount.evaluation.precision import Found, average_precision
+from thermocount.evaluation.precision import Found, mean_ap50
 from thermocount.training.architecture import record_for
 
 
-def average_precisions(results: Iterable[tuple[Dataset, Found]]) -> dict[str, float]:
-    """Each set's AP@0.5, as the mean over the classes that it labels."""
-    return {
-        dataset.name: fmean(curve.ap50 for curve in average_precision(dataset, found).values())
-        for dataset, found in results
-    }
-
-
 class Validation:
+    """Gives each set's AP@0.5."""
+
     def __init__(self, datasets: Sequence[Dataset], classes: Sequence[str]) -> None:
         self._datasets = datasets
         self._record = _core.ModelRecord(record_for(classes).to_json())
 
     def __call__(self, network: torch.nn.Module) -> dict[str, float]:
-        return average_precisions((dataset, self._find(network, dataset)) for dataset in self._datasets)
+        return {dataset.name: mean_ap50(dataset, self._find(network, dataset)) for dataset in self._datasets}
 
     def _find(self, network: torch.nn.Module, dataset: Dataset) -> Found:
         device = next(network.parameters()).device
