@@ -51,6 +51,22 @@ def test_an_extra_is_installed_when_needed_and_again_when_the_list_changes(check
     assert "[train]" in calls_of(checkout, checkout / "inv", "train")[0]
 
 
+def test_the_benchmark_installs_what_downloads_the_peers_networks_only_for_them(checkout):
+    assert "[train]" not in calls_of(checkout, checkout / "inv", "bench", "--help", "--peers")[0]
+    assert "[train]" not in calls_of(checkout, checkout / "inv", "bench")[0]
+    assert "[train]" in calls_of(checkout, checkout / "inv", "bench", "--peers")[0]
+
+
+def test_a_python_that_is_too_old_gets_one_line_and_no_environment(checkout):
+    shutil.rmtree(checkout / ".venv")
+    script(checkout / "bin/python3", "exit 1")
+    script(checkout / "bin/dpkg-query", "printf 'installed %s\\n' python3 python3-venv python3-dev")
+    with pytest.raises(subprocess.CalledProcessError) as failure:
+        calls_of(checkout, checkout / "inv", "run")
+    (line,) = failure.value.stderr.splitlines()
+    assert "3.11 or later" in line and not (checkout / ".venv").exists()
+
+
 @pytest.mark.parametrize(("user_id", "prefix"), [(0, ""), (1000, "sudo ")])
 def test_only_missing_debian_packages_are_installed_with_sudo_if_not_root(checkout, user_id, prefix):
     script(checkout / "bin/id", f"echo {user_id}")

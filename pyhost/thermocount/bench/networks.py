@@ -113,11 +113,9 @@ class _RandomNetwork(OnnxBuilder):
 
 
 def _pretrained(name: str) -> dict[str, np.ndarray]:
-    try:
-        from huggingface_hub import hf_hub_download
-        from safetensors.numpy import load_file
-    except ImportError as error:
-        raise UserError('The peers need more Python packages. Install the extra "dev".') from error
+    from huggingface_hub import hf_hub_download
+    from safetensors.numpy import load_file
+
     try:
         return load_file(hf_hub_download(name, "model.safetensors"))
     except OSError as error:

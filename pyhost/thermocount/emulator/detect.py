@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from thermocount.emulator.larod import Larod
 from thermocount.emulator.launch import plain_command
 from thermocount.errors import UserError
+from thermocount.plugin.build import require_tools
 from thermocount.plugin.eap import unpack
 from thermocount.plugin.package import package
 from thermocount.plugin.targets import target
@@ -27,6 +28,7 @@ def detect(
     min_confidence: float | None = None,
 ) -> Iterator[str]:
     """A frame message for each (name, seconds into the video or None, grey picture)."""
+    require_tools(arch, to_run=True)
     with tempfile.TemporaryDirectory(prefix="thermocount-") as scratch:
         folder = Path(scratch)
         unpack(package(arch, model, site, folder), folder)

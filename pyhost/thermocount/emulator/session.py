@@ -12,6 +12,7 @@ from thermocount.emulator import proxy
 from thermocount.emulator.device import Device
 from thermocount.emulator.playback import looped
 from thermocount.errors import UserError
+from thermocount.plugin.build import require_tools
 from thermocount.plugin.package import package
 from thermocount.progress import say
 from thermocount.site import load_site
@@ -26,6 +27,8 @@ def emulated_camera(
     """The running device and its page's address. The user's files are checked before the slow build."""
     frames = looped(source) if source else None
     settings = load_site(site) if site else None
+    if not eap:
+        require_tools(arch, to_run=True)
     with ExitStack() as stack:
         server = stack.enter_context(proxy.listen(port, in_container))
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="thermocount-")))

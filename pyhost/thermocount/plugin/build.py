@@ -49,6 +49,13 @@ def build_extension() -> Path:
     return installed
 
 
+def require_tools(arch: str, to_run: bool = False) -> None:
+    """Asks for every Debian package at once, so that none is found missing after a slow build."""
+    is_camera = target(arch).is_camera
+    to_build = ["compiler", "plugin", *([arch] if is_camera else [])] if _on_debian_12() else []
+    debian.require(*to_build, *(["emulator"] if to_run and is_camera else []))
+
+
 def build_folder(arch: str, toolchain: str | None = None) -> BuildFolder:
     """By default the toolchain is native on Debian 12, and in Docker everywhere else."""
     chosen = target(arch)
@@ -59,7 +66,7 @@ def build_folder(arch: str, toolchain: str | None = None) -> BuildFolder:
     }
     match toolchain or ("native" if _on_debian_12() else "docker"):
         case "native" if _on_debian_12():
-            debian.require("compiler", *([arch] if chosen.is_camera else []))
+            require_tools(arch)
             return BuildFolder(BUILDS / arch, options | {"THERMOCOUNT_SYSROOT": sysroot(chosen)})
         case "native":
             raise UserError("The native toolchain needs Debian 12. Use --toolchain docker.")

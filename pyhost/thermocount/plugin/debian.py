@@ -17,4 +17,5 @@ def require(*groups: str) -> None:
         return
     may_install = os.environ.get("THERMOCOUNT_INSTALL") == "1"
     if not may_install or subprocess.run([*script, *groups]).returncode:
-        raise UserError(f"This command needs more Debian packages. Run: sudo apt-get install {missing.strip()}")
+        command = f"sudo apt-get install --no-install-recommends {missing.strip()}"
+        raise UserError(f"This command needs more Debian packages. Run: {command}")

@@ -9,7 +9,6 @@ from filelock import FileLock
 
 from thermocount.errors import UserError
 from thermocount.paths import CACHE, TOOLCHAIN
-from thermocount.plugin import debian
 from thermocount.plugin.targets import Target
 from thermocount.progress import say
 
@@ -33,7 +32,6 @@ def _recipe() -> int:
 
 
 def _make(target: Target, folder: Path) -> None:
-    debian.require("plugin")
     say(f"Downloading Debian's {target.debian_architecture} libraries into {folder}")
     shutil.rmtree(folder, ignore_errors=True)
     made = subprocess.run(["sh", _SCRIPT, target.debian_architecture, folder], capture_output=True, text=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from invoke import Context, task
 
+from thermocount import extras
 from thermocount.errors import UserError
 from thermocount.progress import say
 from thermocount.tasks import options
@@ -73,6 +74,8 @@ def bench(
         raise UserError("The stored baseline is the shipped model's. Name a file for this one with --baseline.")
     if check and baseline and not Path(baseline).is_file():
         raise UserError(f"{baseline}: no such file. Write it with --update.")
+    if peers:
+        extras.require("train")
 
     from thermocount.bench.report import Parts, measure
     from thermocount.bench.tables import tables

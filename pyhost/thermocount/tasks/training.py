@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from invoke import Context, task
 
+from thermocount import extras
 from thermocount.errors import UserError
 from thermocount.paths import WEIGHTS
 from thermocount.progress import say
@@ -79,7 +80,7 @@ def train(
     counts = options.whole("--epochs", epochs, 1, 100_000), options.whole("--steps", steps, 1, 1_000_000)
     rounding_steps, seed_number = options.whole("--int8-steps", int8_steps, 0, 1_000_000), options.seed(seed)
     balance = _loss_weights(loss_weights)
-    _require_torch()
+    extras.require("train")
     if arch != "detector":
         from thermocount.density.job import Choices
 
@@ -115,7 +116,7 @@ def reproduce(
     if not data:
         raise UserError("Give --data the folder of data sets that the model card lists.")
     count = options.whole("--epochs", epochs, 1, 100_000)
-    _require_torch()
+    extras.require("train", "teacher")
     from thermocount.training import run
     from thermocount.training.shipped import shipped_job
 
@@ -138,7 +139,7 @@ def export(_: Context, weights: str, data: list[str], out: str = "") -> None:
     target = Path(out) if out else Path(weights).with_suffix(".onnx")
     if target.suffix.lower() != ".onnx":
         raise UserError(f"{target}: the name must end in .onnx.")
-    _require_torch()
+    extras.require("train")
     from thermocount.density.export import to_onnx
     from thermocount.density.weights import is_density_file, load_network
     from thermocount.training.export import export_float
@@ -173,13 +174,6 @@ def _loss_weights(text: str) -> tuple[float, float]:
         case [float(transport), float(variation)]:
             return transport, variation
     raise UserError(f'--loss-weights takes two numbers, as in {_USUAL_LOSS_WEIGHTS}, not "{text}".')
-
-
-def _require_torch() -> None:
-    from importlib.util import find_spec
-
-    if not find_spec("torch"):
-        raise UserError('Training needs PyTorch. Install ThermoCount with its extra: pip install ".[train]".')
 
 
 def _show(outcome: "Outcome", json: bool) -> None:

@@ -7,7 +7,7 @@ import threading
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Self
 
-from thermocount.errors import UserError
+from thermocount import extras
 from thermocount.hub.streams.jobs import jobs_for
 from thermocount.hub.streams.ledger import Ledger
 from thermocount.hub.streams.processes import ThisMachine
@@ -54,10 +54,9 @@ class Streams:
     def _machines(self) -> Machines:
         if not self._config.cluster:
             return ThisMachine()
-        try:
-            from thermocount.hub.streams.cluster import Cluster
-        except ModuleNotFoundError as error:
-            raise UserError('[cluster] needs Ray. Install ThermoCount with its "cluster" extra.') from error
+        extras.require("cluster")
+        from thermocount.hub.streams.cluster import Cluster
+
         return Cluster(self._config.cluster.address)
 
     def _first_checkpoint(self, job: Job, saved: Checkpoint) -> Checkpoint:
