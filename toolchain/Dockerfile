@@ -11,14 +11,16 @@ RUN for architecture in armhf arm64 amd64; do \
       sh /toolchain/make-sysroot.sh "$architecture" "/sysroots/$architecture" || exit; \
     done
 
-# The whole `thermocount` command, with the armv7hf plugin already built.
+# The `thermocount` command and the hub, with the armv7hf plugin already built.
 FROM compilers
-RUN sh /toolchain/install-packages.sh python emulator
+RUN sh /toolchain/install-packages.sh python emulator dashboard
 COPY . /src
 ENV PATH=/opt/thermocount/bin:$PATH
 RUN python3 -m venv /opt/thermocount \
- && pip install --no-cache-dir /src \
+ && pip install --no-cache-dir "/src[hub]" \
  && thermocount build-plugin
 WORKDIR /work
+# `deploy` must know the cameras' certificates again in the next container. Matplotlib's files need not last.
+ENV XDG_CONFIG_HOME=/work/.config MPLCONFIGDIR=/tmp/matplotlib
 ENTRYPOINT ["thermocount"]
 CMD ["run", "--in-container"]

@@ -3,7 +3,9 @@
 import signal
 import socket
 import subprocess
+import sys
 from contextlib import closing
+from pathlib import Path
 from urllib.parse import quote
 
 import httpx
@@ -80,6 +82,18 @@ def test_a_port_in_use_is_one_line(tmp_path):
     (file := tmp_path / "HUB.toml").write_text("")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "already in use" in thermocount("serve", "--config", file, "--port", taken.getsockname()[1]).refusal
+
+
+@pytest.mark.parametrize("flags", [[], ["--in-container"]])
+def test_the_hub_listens_beyond_127_0_0_1_only_when_told_that_it_is_in_a_container(tmp_path, flags):
+    (file := tmp_path / "HUB.toml").write_text("")
+    command = [Path(sys.executable).with_name("thermocount"), "serve", "--config", file, "--port", "0", *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as hub, socket.socket() as probe:
+        try:
+            port = httpx.URL(hub.stdout.readline().strip()).port
+            assert (probe.connect_ex(("127.0.0.2", port)) == 0) == bool(flags)
+        finally:
+            hub.terminate()
 
 
 def test_an_installed_wheel_says_how_to_get_the_hub(installed_thermocount):
