@@ -32,6 +32,8 @@ sudo=
 echo "Installing Debian packages${sudo:+ with sudo}:$missing" >&2
 # A repository of someone else's that is out of reach must not stop the install.
 $sudo apt-get -qq update >&2 || true
+# Hundreds of megabytes take a while: a person sees apt's progress, and a log is spared it.
+if [ -t 2 ]; then exec >&2; else exec >/dev/null; fi
 # shellcheck disable=SC2086
-$sudo env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 -o Acquire::Retries=3 \
-  install --no-install-recommends $missing >/dev/null
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get --yes -o DPkg::Lock::Timeout=300 -o Acquire::Retries=3 \
+  install --no-install-recommends $missing

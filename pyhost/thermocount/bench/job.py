@@ -15,7 +15,7 @@ from thermocount.model.description import model_json
 from thermocount.model.graph import Graph
 from thermocount.model.tflite import write_tflite
 from thermocount.paths import SOURCES
-from thermocount.plugin.build import build_targets
+from thermocount.plugin.build import build_targets, require_tools
 from thermocount.plugin.targets import target
 
 BENCH = SOURCES / "bench"
@@ -40,6 +40,7 @@ def our_program(name: str, arch: str) -> Program:
     """One of the C++ programs in bench/, built if need be."""
     if arch not in ARCHITECTURES:
         raise UserError(f"The benchmark counts ARM instructions. Choose --arch {' or '.join(ARCHITECTURES)}.")
+    require_tools(arch, to_run=True)
     return Program(name, arch, target(arch).launcher(), [str(build_targets(arch, name) / name)])
 
 
