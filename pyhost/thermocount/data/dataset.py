@@ -32,6 +32,14 @@ def as_boxes(rows: ArrayLike = ()) -> Boxes:
     return np.asarray(rows, np.float32).reshape(-1, 4)
 
 
+def boxes_between(corners: ArrayLike, size: ArrayLike) -> Boxes:
+    """In fractions of `size`, from rows of two opposite corners in pixels. A tool keeps them as they were drawn."""
+    pixels, sides = as_boxes(corners).reshape(-1, 2, 2), np.asarray(size, float)
+    if not (np.isfinite(pixels).all() and (sides > 0).all()):
+        raise ValueError("a box or a picture's size is not a usable number")
+    return as_boxes((np.sort(pixels, axis=1) / sides).clip(0, 1))
+
+
 def areas(boxes: Boxes) -> NDArray[np.float32]:
     return np.asarray((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1]))
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from thermocount.data.coco import read_coco
 from thermocount.data.dataset import Dataset
+from thermocount.data.folders import child, files_in
 from thermocount.data.sources import picture_paths
 from thermocount.data.voc import read_voc
-from thermocount.data.yolo import read_data_yaml, read_yolo
+from thermocount.data.yolo import PICTURE_FOLDERS, read_data_yaml, read_yolo
 from thermocount.errors import UserError
 
 _SPLIT_FOLDERS = {
@@ -15,6 +16,8 @@ _SPLIT_FOLDERS = {
     "val": ("val", "valid", "validation"),
     "test": ("test", "testing", "test_data"),
 }
+# Label Studio puts notes.json beside its YOLO labels.
+_NOT_COCO = ("site.json", "notes.json")
 
 
 class Split(NamedTuple):
@@ -28,16 +31,16 @@ class Split(NamedTuple):
         return self.root.resolve().name + (f"/{self.kind}" if self.kind else "")
 
     def pictures(self) -> list[Path]:
-        folder = _child(self.folder, "images", "jpegimages") or self.folder
+        folder = child(self.folder, *PICTURE_FOLDERS) or self.folder
         if not (pictures := picture_paths(folder)):
             raise UserError(f"{folder}: holds no pictures.")
         return pictures
 
     def point_files(self) -> dict[str, Path]:
         """The files of point labels, by their names in lower case."""
-        folder = _child(self.folder, "points", "ground_truth", "ground-truth")
-        files = folder.iterdir() if folder else self.folder.glob("*.[mM][aA][tT]")
-        return {path.name.lower(): path for path in files if path.suffix.lower() in (".txt", ".csv", ".mat")}
+        folder = child(self.folder, "points", "ground_truth", "ground-truth")
+        files = files_in(folder, ".txt", ".csv", ".mat") if folder else files_in(self.folder, ".mat")
+        return {path.name.lower(): path for path in files}
 
 
 def splits_of(folder: Path) -> dict[str, Path]:
@@ -49,9 +52,12 @@ def splits_of(folder: Path) -> dict[str, Path]:
     for split, names in _SPLIT_FOLDERS.items():
         # Roboflow writes "../train/images" for a folder that lies beside data.yaml.
         named = [folder / str(listed[split]).replace("\\", "/").removeprefix("../")] if listed.get(split) else []
-        usual = [_child(parent, *names) for parent in (folder, _child(folder, "images")) if parent]
+        usual = [child(parent, *names) for parent in (folder, child(folder, "images"))]
         if path := next((path for path in (*named, *usual) if path and path.is_dir()), None):
             found[split] = path
+    if not found and str(listed.get("val")).lower().endswith(".txt"):
+        # Taken as undivided, it would be scored on the pictures that it was trained on.
+        raise UserError(f"{folder}: its splits are lists of files. Move the pictures and labels into train/ and val/.")
     return found
 
 
@@ -63,7 +69,7 @@ def find_split(folder: Path, *wanted: str) -> Split:
     """The first of the `wanted` splits that the set has, or the whole of a set that is not divided."""
     splits = splits_of(folder)
     if not splits:
-        named = next((split for split, names in _SPLIT_FOLDERS.items() if folder.name.lower() in names), None)
+        named = _split_named(folder)
         return Split(folder.parent if named else folder, folder, named)
     split = next((split for split in wanted if split in splits), None)
     if split is None:
@@ -74,22 +80,28 @@ def find_split(folder: Path, *wanted: str) -> Split:
 def read_boxes(where: Split) -> Dataset:
     root, folder, split = where
     name, pictures = where.name, where.pictures()
-    annotations = _child(folder, "annotations") or _child(root, "annotations") or folder
+    annotations = child(folder, "annotations") or child(root, "annotations") or folder
     if coco := _coco_file([folder, annotations], split):
         return read_coco(name, coco, pictures)
-    if next(annotations.glob("*.[xX][mM][lL]"), None):
-        return read_voc(name, pictures, annotations)
-    top = root.resolve().parent if root.resolve().name.lower() == "images" else root
-    places = [folder, top, _child(folder, "labels") or folder]
+    if files := files_in(annotations, ".xml"):
+        return read_voc(name, pictures, files)
+    top = root.resolve()
+    while top.name.lower() in PICTURE_FOLDERS or _split_named(top):
+        top = top.parent
+    places = [folder, root, top, child(folder, "labels") or folder]
     dataset = read_yolo(name, pictures, places)
     if not dataset.labelled_classes() and where.point_files():
         raise UserError(f"{folder}: has points, not boxes. Points train a density model: add --arch crowd.")
     return dataset
 
 
+def _split_named(folder: Path) -> str | None:
+    return next((split for split, names in _SPLIT_FOLDERS.items() if folder.name.lower() in names), None)
+
+
 def _coco_file(folders: list[Path], split: str | None) -> Path | None:
     for folder in folders:
-        files = sorted(path for path in folder.glob("*.json") if path.name != "site.json")
+        files = [path for path in files_in(folder, ".json") if path.name.lower() not in _NOT_COCO]
         if len(files) > 1 and split:
             files = [file for file in files if split in file.stem.lower()] or files
         if len(files) > 1:
@@ -99,13 +111,9 @@ def _coco_file(folders: list[Path], split: str | None) -> Path | None:
     return None
 
 
-def _child(folder: Path, *names: str) -> Path | None:
-    return next((path for path in folder.iterdir() if path.name.lower() in names and path.is_dir()), None)
-
-
 def sets_in(folder: Path) -> list[Path]:
     """The folder itself if it is a data set, or else the data sets in it."""
-    if splits_of(folder) or picture_paths(folder) or _child(folder, "images", "jpegimages"):
+    if splits_of(folder) or picture_paths(folder) or child(folder, *PICTURE_FOLDERS):
         return [folder]
     sets = [path for path in sorted(folder.iterdir()) if path.is_dir() and not path.name.startswith(".")]
     if not sets:

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from thermocount.data.folders import files_in
 from thermocount.errors import UserError
 
 if TYPE_CHECKING:
@@ -55,12 +56,7 @@ def as_grey(picture: Picture) -> Grey:
 
 
 def picture_paths(folder: Path) -> list[Path]:
-    """In name order, without hidden files."""
-    return sorted(
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in PICTURE_SUFFIXES and not path.name.startswith(".") and path.is_file()
-    )
+    return files_in(folder, *PICTURE_SUFFIXES)
 
 
 def open_source(path: Path | str, fps: float | None = None) -> "Pictures | Video":

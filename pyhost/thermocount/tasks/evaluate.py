@@ -86,6 +86,8 @@ def evaluate(
 
     with options.preparation(streetseek) as prepared:
         dataset = prepared(read_boxes(where))
+        if not dataset.labelled_classes():
+            say(f"Warning: no labels were found for {dataset.name}, so every picture counts as showing nobody.")
         entries = [model_entry(dataset, path, confidence, arch, inverted) for path in models]
         entries += [predictions_entry(dataset, Path(path), confidence) for path in predictions]
         summaries = [entry.summary(dataset) for entry in entries]

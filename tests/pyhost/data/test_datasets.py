@@ -78,10 +78,30 @@ def test_u16_a_bad_row_is_refused_by_file_and_line(tmp_path, row, cause):
         {"images/val/a.png": None, "labels/val/a.txt": "0 .3 .5 .2 .4", "data.yaml": "names:\n  0: car\n"},
         {"Valid/Images/a.png": None, "Valid/Labels/a.txt": "0 .3 .5 .2 .4", "data.yaml": "Names: [car]"},
         {"b/images/a.png": None, "b/labels/a.txt": "0 .3 .5 .2 .4", "data.yaml": "val: ../b/images\nnames: [car]"},
+        {"Images/Val/a.png": None, "labels/val/a.TXT": "1 .3 .5 .2 .4", "cars.yml": "names: {1: car}"},
+        {"JPEGImages/a.png": None, "labels/a.txt": "0 .3 .5 .2 .4", "obj.names": "car"},
+        {"a.png": None, "labels/a.txt": "0 .3 .5 .2 .4", "Classes.txt": "car", "notes.json": "{}", "._a.json": ""},
     ],
 )
 def test_the_usual_yolo_layouts_are_found(tmp_path, files):
     assert only_box(read_dataset(write(tmp_path, files), "val")) == ("car", BOX)
+
+
+@pytest.mark.parametrize("inner", ["valid", "valid/images"])
+def test_a_part_of_a_set_keeps_the_sets_class_names(tmp_path, inner):
+    write(tmp_path, {"valid/images/a.png": None, "valid/labels/a.txt": "0 .3 .5 .2 .4", "data.yaml": "names: [car]"})
+    assert only_box(read_dataset(tmp_path / inner)) == ("car", BOX)
+
+
+@pytest.mark.parametrize("change", [{"image_id": "7"}, {"iscrowd": "0"}, {"bbox": [80, 70, -40, -40]}])
+def test_a_coco_box_reads_the_same_however_it_was_written(tmp_path, change):
+    coco = {
+        "images": [{"id": 7, "file_name": "caff\u00e8.png", "width": 200, "height": 100}],
+        "categories": [{"id": 1, "name": "person"}],
+        "annotations": [{"image_id": 7, "category_id": 1, "bbox": [40, 30, 40, 40]} | change],
+    }
+    write(tmp_path, {"caffe\u0300.png": None, "labels.JSON": json.dumps(coco)})
+    assert only_box(read_dataset(tmp_path)) == ("person", BOX)
 
 
 def test_coco_json_gives_boxes_and_ignores_crowds(tmp_path):
@@ -115,6 +135,8 @@ def test_pascal_voc_gives_boxes_even_with_no_size(tmp_path):
         ({"notes.md": ""}, "no pictures"),
         ({"train/a.png": None}, "no val split, only train"),
         ({"a.png": None, "a.xml": "<annotation>"}, "not XML"),
+        ({"a.png": None, "annotations.xml": "<annotations/>"}, "no picture has its name"),
+        ({"images/a.png": None, "data.yaml": "val: val.txt"}, "lists of files"),
         ({"a.png": None, "labels.json": "{"}, "not JSON"),
         ({"a.png": None, "labels.json": "{}"}, "'categories' is missing"),
         ({"a.png": None, "classes.txt": ""}, "is empty"),
