@@ -18,7 +18,21 @@ class Answer(NamedTuple):
     crowd_map: str | None = None
 
 
-def on_host(
+def frame_answers(
+    shots: Iterable[Shot],
+    in_sequence: bool,
+    model: Path | None,
+    site: _core.Site,
+    arch: str = "",
+    with_map: bool = False,
+) -> Iterator[Answer]:
+    """With `arch`, from the plugin's own binary, which gives no map."""
+    if arch:
+        return _in_plugin(shots, in_sequence, arch, model, site)
+    return _on_host(shots, in_sequence, model, site, with_map)
+
+
+def _on_host(
     shots: Iterable[Shot], in_sequence: bool, model: Path | None, site: _core.Site, with_map: bool
 ) -> Iterator[Answer]:
     from thermocount.detector import Detector
@@ -29,7 +43,7 @@ def on_host(
         yield Answer(result.shot, result.message(), events.warnings, events.map_json() if with_map else None)
 
 
-def in_plugin(
+def _in_plugin(
     shots: Iterable[Shot], in_sequence: bool, arch: str, model: Path | None, site: _core.Site
 ) -> Iterator[Answer]:
     from thermocount.emulator.detect import detect

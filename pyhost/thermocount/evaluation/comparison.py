@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from thermocount import _core
-from thermocount.data.dataset import Dataset
+from thermocount.data.dataset import Dataset, class_name
 from thermocount.detector import Detector
 from thermocount.evaluation import scores
 from thermocount.evaluation.detections import LEAST_CONFIDENCE, as_found, detect_in, read_predictions, shots_in
 from thermocount.evaluation.precision import Found
-from thermocount.frame_messages import in_plugin
+from thermocount.frame_messages import frame_answers
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,17 @@ class Entry:
 def model_entry(dataset: Dataset, model: Path | None, confidence: float | None, arch: str, inverted: bool) -> Entry:
     """With `arch`, the plugin's own engine runs the model, and gives only the classes that it reports."""
     detector = Detector(model)
+    scored = scores.scored_classes(dataset)
+    # The faint boxes of other classes would take most of the memory.
+    classes = [name if class_name(name) in scored else "" for name in detector.classes]
     if arch:
         site = _core.Site()
         site.confidence = LEAST_CONFIDENCE
-        answers = in_plugin(shots_in(dataset, inverted), False, arch, model, site)
+        answers = frame_answers(shots_in(dataset, inverted), False, model, site, arch)
         results = ((answer.shot, _rows_in(answer.message, detector.classes)) for answer in answers)
-        found = as_found(dataset, results, detector.classes)
+        found = as_found(dataset, results, classes)
     else:
-        found = detect_in(dataset, detector.detect, detector.classes, inverted)
+        found = detect_in(dataset, detector.detect, classes, inverted)
     return Entry(str(model or "shipped"), found, confidence or round(detector.record.confidence, 3))
 
 

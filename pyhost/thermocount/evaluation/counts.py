@@ -17,7 +17,7 @@ from thermocount.drawing import draw_density
 from thermocount.evaluation.detections import shots_of
 from thermocount.evaluation.report import figure
 from thermocount.evaluation.tables import Summary, Table
-from thermocount.frame_messages import in_plugin, on_host
+from thermocount.frame_messages import frame_answers
 from thermocount.html_page import page, table
 
 _CROWD_SIZES = {
@@ -63,7 +63,7 @@ def count_in(labelled: PointSet, model: Path | None, confidence: float | None, a
     site = _core.Site()
     site.confidence = confidence
     shots = shots_of([sample.path for sample in labelled.samples], f"Counting in {labelled.name}", inverted)
-    answers = in_plugin(shots, False, arch, model, site) if arch else on_host(shots, False, model, site, with_map=False)
+    answers = frame_answers(shots, False, model, site, arch)
     return Counts(model, np.array([json.loads(answer.message)["count"] or 0 for answer in answers]))
 
 

@@ -23,23 +23,23 @@ def match(sample: Sample, rows: NDArray[np.float32], confidence: float, across_c
     """Each row, best first, takes the free label that it overlaps most."""
     rows = rows[rows[:, 4] >= confidence]
     rows = rows[np.argsort(-rows[:, 4], kind="stable")]
-    overlaps = _overlaps(rows, sample.boxes, inside=False)
+    shares = overlaps(rows, sample.boxes, inside=False)
     if not across_classes:
-        overlaps *= rows[:, 5:] == sample.classes
-    near_rows, near_labels = np.nonzero(overlaps >= _LEAST_OVERLAP)
-    order = np.lexsort((-near_labels, -overlaps[near_rows, near_labels], near_rows))
+        shares *= rows[:, 5:] == sample.classes
+    near_rows, near_labels = np.nonzero(shares >= _LEAST_OVERLAP)
+    order = np.lexsort((-near_labels, -shares[near_rows, near_labels], near_rows))
     labels = np.full(len(rows), FALSE)
     taken: set[int] = set()
     for row, label in zip(near_rows[order].tolist(), near_labels[order].tolist(), strict=True):
         if labels[row] == FALSE and label not in taken:
             labels[row] = label
             taken.add(label)
-    ignored = (_overlaps(rows, sample.ignored, inside=True) >= _LEAST_OVERLAP).any(1)
+    ignored = (overlaps(rows, sample.ignored, inside=True) >= _LEAST_OVERLAP).any(1)
     kept = (labels != FALSE) | ~ignored
     return Matching(rows[kept], labels[kept])
 
 
-def _overlaps(rows: NDArray[np.float32], others: Boxes, inside: bool) -> NDArray[np.float64]:
+def overlaps(rows: NDArray[np.float32], others: Boxes, inside: bool) -> NDArray[np.float64]:
     """Intersection over union or, with `inside`, over each row's box alone."""
     left, top, right, bottom = rows[:, :4].T[..., None].astype(np.float64)
     other_left, other_top, other_right, other_bottom = others.T.astype(np.float64)

@@ -10,6 +10,7 @@ from thermocount.data.dataset import Boxes, Dataset, Sample
 from thermocount.data.sources import read_picture
 from thermocount.evaluation.comparison import Entry
 from thermocount.evaluation.matching import Matching, match
+from thermocount.evaluation.scores import scored_classes
 from thermocount.evaluation.tables import Table
 from thermocount.html_page import image, page, table
 
@@ -34,7 +35,7 @@ def figure(canvas: np.ndarray, caption: str) -> str:
 
 
 def _worst(dataset: Dataset, entry: Entry) -> list[str]:
-    scored = [dataset.classes.index(name) for name in {*dataset.labelled_classes(), "person"} & {*dataset.classes}]
+    scored = [dataset.classes.index(name) for name in scored_classes(dataset)]
     matchings = [
         match(sample, rows[np.isin(rows[:, 5], scored)], entry.confidence)
         for sample, rows in zip(dataset.samples, entry.found, strict=True)

@@ -100,6 +100,11 @@ def best_confidence(results: Sequence[tuple[Dataset, Found]]) -> float:
     return round(float(np.median(candidates[total <= total.min() + 1e-9])), 2)
 
 
+def scored_classes(dataset: Dataset) -> set[str]:
+    """People are counted even where the set labels none."""
+    return {*dataset.labelled_classes(), "person"} & {*dataset.classes}
+
+
 def people_in(dataset: Dataset) -> NDArray[np.int64]:
     return np.array([np.sum(sample.classes == _person(dataset)) for sample in dataset.samples])
 

@@ -39,18 +39,15 @@ def detect(
 ) -> None:
     """Print a frame message for each picture."""
     from thermocount.data.sources import open_source
-    from thermocount.frame_messages import in_plugin, on_host
+    from thermocount.frame_messages import frame_answers
     from thermocount.site import load_site
 
     settings = load_site(site)
     settings.confidence = options.confidence(min_confidence) or settings.confidence
     pictures = open_source(source, options.rate(fps))
     shots = progress.track(pictures, Path(source).name, pictures.total)
-    model_path, in_sequence, warn = Path(model) if model else None, bool(pictures.fps), _Warner()
-    if arch:
-        messages = in_plugin(shots, in_sequence, arch, model_path, settings)
-    else:
-        messages = on_host(shots, in_sequence, model_path, settings, with_map=bool(out))
+    model_path, warn = Path(model) if model else None, _Warner()
+    messages = frame_answers(shots, bool(pictures.fps), model_path, settings, arch, with_map=bool(out))
     if out:
         from thermocount.drawing import drawn
 

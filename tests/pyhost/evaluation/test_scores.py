@@ -8,6 +8,7 @@ from faster_coco_eval import COCO, COCOeval_faster
 from command_line import thermocount
 from thermocount.data.dataset import Dataset, Sample, as_boxes
 from thermocount.data.formats import read_dataset
+from thermocount.evaluation import precision
 from thermocount.evaluation.scores import best_confidence, confusion, score, score_by_crowd_size
 
 CLASSES = ("person", "bike", "stroller")
@@ -54,7 +55,9 @@ def as_coco(pictures, crowds=()):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_recall_is_the_coco_library_s(seed):
+def test_recall_and_ap_are_those_of_the_coco_library_on_the_whole_set(seed, monkeypatch):
+    monkeypatch.setattr(precision, "_PICTURES_AT_ONCE", 5)
+    monkeypatch.setattr(precision, "_MOST_BOXES", 20)
     rng = np.random.default_rng(seed)
 
     def rows(most):
@@ -71,6 +74,8 @@ def test_recall_is_the_coco_library_s(seed):
     scorer.accumulate()
     ours = score(Dataset("set", CLASSES, samples), detections, 0).classes
     assert np.allclose([each.recall for each in ours.values()], scorer.eval["recall"][0, :, 0, -1])
+    curves = [scorer.eval["precision"][:, :, kind, 0, -1].copy() for kind in (0, 1)]
+    assert [(each.ap50, each.ap50_95) for each in ours.values()] == [(each[0].mean(), each.mean()) for each in curves]
 
 
 def test_a_second_box_on_one_person_is_false():
