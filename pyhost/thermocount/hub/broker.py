@@ -15,6 +15,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from thermocount.errors import UserError
 from thermocount.hub.config import Broker
 from thermocount.hub.problems import Problems
+from thermocount.progress import say
 
 _KEEP_ALIVE_S = 30
 _READ_BYTES = 262_144
@@ -55,8 +56,12 @@ class Connection:
         if username := broker.username or unquote(self._parts.username or ""):
             password = broker.password.get_secret_value() if broker.password else unquote(self._parts.password or "")
             client.username_pw_set(username, password)
+        self._advice = "Check the port, and mqtt:// or mqtts://"
         if self._parts.scheme == "mqtts":
             client.tls_set_context(_tls(broker))
+            self._advice += ", and whether it wants a client_certificate"
+        elif broker.ca or broker.client_certificate:
+            say(f"Warning: nothing sent to {self.name} is encrypted. Its certificates are only used with mqtts://.")
         client.reconnect_delay_set(1, 10)
         client.on_connect, client.on_disconnect, client.on_connect_fail = self._answered, self._ended, self._failed
 
@@ -89,12 +94,19 @@ class Connection:
         if self._was_connected:
             self.complain(f"The connection to {self.name} was lost. If this goes on, two hubs share a client_id.")
         elif not self._was_refused:
-            self.complain(f"No MQTT 5 answer came from {self.name}. Check the port, and mqtt:// or mqtts://.")
+            self.complain(f"No MQTT 5 answer came from {self.name}. {self._advice}.")
         self._was_connected = self._was_refused = False
 
     def _failed(self, *_: Any) -> None:
         # Paho calls this while it handles the error, and does not pass it on.
-        self.complain(f"Cannot reach {self.name}: {sys.exception()}.")
+        match error := sys.exception():
+            case ssl.SSLCertVerificationError():
+                advice = "Use the name on its certificate, and give its authority's file as `ca`"
+                self.complain(f"The hub does not trust {self.name}: {error.verify_message.rstrip('.')}. {advice}.")
+            case ssl.SSLError() | ConnectionResetError():
+                self.complain(f"No TLS connection could be made to {self.name}. {self._advice}.")
+            case _:
+                self.complain(f"Cannot reach {self.name}: {error}.")
 
 
 def _tls(broker: Broker) -> ssl.SSLContext:
