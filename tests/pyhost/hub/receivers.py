@@ -52,7 +52,9 @@ def _is_name(text):
 
 def _is_sound(attributes):
     for name, attribute in attributes.items():
-        if not _is_name(name) or attribute.keys() != {"type", "value"}:
+        if not _is_name(name) or attribute.keys() - {"metadata"} != {"type", "value"}:
+            return False
+        if not _is_sound(attribute.get("metadata", {})):
             return False
         if attribute["type"] == "DateTime":
             datetime.fromisoformat(attribute["value"])

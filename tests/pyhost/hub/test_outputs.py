@@ -81,7 +81,7 @@ def test_entities_are_valid_against_the_published_schema(shared_data):
     validator = jsonschema.Draft202012Validator(schema, registry=registry)
     message = window(1, speed_mps=None, lines={"Porta San Niccolò (est)": {"left": 1, "right": 2}})
     for name, attributes in crowd_flow.entities(PREFIX, "a", parse(json.dumps(message), Window), True).items():
-        known = {key: value["value"] for key, value in attributes.items() if value["value"] is not None}
+        known = {key: attribute["value"] for key, attribute in crowd_flow.known(attributes).items()}
         validator.validate(entity := {"id": name, "type": crowd_flow.TYPE, **known})
         assert not validator.is_valid(entity | {"peopleCount": None})
 
@@ -98,9 +98,31 @@ def test_snap4city_is_logged_in_to_again_and_an_unknown_entity_blocks_no_other(s
         city.token = "another"
         hub.take("a", "window", window(3, visits=3, speed_mps=None))
         until(lambda: city.values("a")["peopleCount"] == 3)
-        assert city.values("a")["averageCrowdSpeed"] is None and city.logins == 2
+        assert city.logins == 2
         until(lambda: hub.get("hub")["outputs"][0]["queued"] == 1)
         assert "refused a_gate" in hub.problems() and "404" in hub.problems()
+
+
+def test_snap4city_gets_no_null_and_no_old_figure_under_a_new_date(start_hub):
+    city = Snap4City("secret")
+    city.entities = {
+        name: dict(attributes)
+        for name, attributes in crowd_flow.entities("", "a", parse(json.dumps(window(1)), Window), None).items()
+    }
+    del city.entities["a"]["congested"]
+    blind = {"coverage": 0, "people": {}, "visits": None, "speed_mps": None, "lines": {"gate": {}}}
+    walking, still, dark = window(2), window(3, visits=0, speed_mps=None), window(4, **blind)
+    with receiving(city) as url:
+        login = {"token_url": f"{url}/token", "client_id": "hub", "username": "city", "password": "secret"}
+        hub = start_hub(outputs=[{"type": "snap4city", "url": url, "id_prefix": "", **login}])
+        hub.take("a", "window", walking, still, dark)
+        delivered(hub)
+    camera, line = city.values("a"), city.values("a_gate")
+    assert None not in [*camera.values(), *line.values()]
+    assert (camera["peopleCount"], line["peopleCount"]) == (0, 14)
+    assert camera["dateObserved"] == line["dateObserved"] == still["to"]
+    times = {name: attribute["metadata"]["TimeInstant"]["value"] for name, attribute in city.entities["a"].items()}
+    assert (times["averageCrowdSpeed"], times["peopleCount"]) == (walking["to"], still["to"])
 
 
 def test_a_refused_state_is_never_sent_after_a_later_one(start_hub):

@@ -28,6 +28,14 @@ def entities(id_prefix: str, camera: str, window: Window, congested: bool | None
     return found
 
 
+def known(attributes: dict[str, Any]) -> dict[str, Any]:
+    return {name: attribute for name, attribute in attributes.items() if attribute["value"] is not None}
+
+
+def counts_people(attributes: dict[str, Any]) -> bool:
+    return "peopleCount" in attributes or "peopleMean" in attributes
+
+
 def _typed(kind: str, **values: Any) -> dict[str, Any]:
     return {name: {"type": kind, "value": value} for name, value in values.items()}
 

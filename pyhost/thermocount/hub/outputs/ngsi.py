@@ -60,12 +60,12 @@ class Orion(_Ngsi):
 
     def deliver(self, subject: str, payload: str) -> None:
         attributes = json.loads(payload)
-        unknown = {name for name, attribute in attributes.items() if attribute["value"] is None}
+        known = crowd_flow.known(attributes)
+        unknown = attributes.keys() - known.keys()
         # The schema allows no null, and an upsert leaves what it does not name. So those go first.
         for name in sorted(unknown - self._absent.pop(subject, set())):
             address = f"{self._entities}/{subject}/attrs/{name}"
             self.request("DELETE", address, also_fine=[_NOT_FOUND], params={"type": crowd_flow.TYPE})
-        known = {name: attribute for name, attribute in attributes.items() if name not in unknown}
         entity = json.dumps({"id": subject, "type": crowd_flow.TYPE, **known})
         self.send_json("POST", self._entities, entity, params={"options": "upsert"})
         self._absent[subject] = unknown
@@ -77,7 +77,7 @@ class _Grant(Struct):
 
 
 class Snap4City(_Ngsi):
-    """Its entities and their attributes are fixed beforehand, so an unknown figure is sent as null."""
+    """The schema allows no null, and here no attribute can be deleted. An unknown figure is left as it stands."""
 
     def __init__(self, settings: config.Snap4City, cameras: Cameras, database: Database) -> None:
         super().__init__(settings, cameras, database)
@@ -85,6 +85,11 @@ class Snap4City(_Ngsi):
         self._keys = {name: key.get_secret_value() for name, key in (("k1", settings.k1), ("k2", settings.k2)) if key}
 
     def deliver(self, subject: str, payload: str) -> None:
+        known = crowd_flow.known(json.loads(payload))
+        if not crowd_flow.counts_people(known):
+            return  # New dates alone would make the last count pass for this window's.
+        dated = {"metadata": {"TimeInstant": known["dateObserved"]}}
+        payload = json.dumps({name: attribute | dated for name, attribute in known.items()})
         address = f"{self._entities}/{subject}/attrs"
         query = {"type": crowd_flow.TYPE, "elementid": subject, **self._keys}
         if time.monotonic() < self._token_until_s:
