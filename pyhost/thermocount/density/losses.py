@@ -21,9 +21,9 @@ def poisson_loss(log_people: Tensor, batch: Batch) -> Tensor:
     """
     people = log_people.exp()
     wanted = torch.stack([_spread(points, *people.shape[2:]) for points in batch.points])[:, None]
-    cells = people - wanted * log_people
+    cells = functional.poisson_nll_loss(log_people, wanted, reduction="none")
     near, wanted_near = _window_sums(people, _NEAR_CELLS), _window_sums(wanted, _NEAR_CELLS)
-    windows = near - wanted_near * (near + 1e-6).log()
+    windows = functional.poisson_nll_loss(near, wanted_near, log_input=False, eps=1e-6, reduction="none")
     miscounts = _window_sums(people - wanted, _FAR_CELLS).abs()
     # Each cell lies in four windows.
     by_crop = cells.sum((1, 2, 3)) + windows.sum((1, 2, 3)) / 4 + _FAR_WEIGHT * miscounts.sum((1, 2, 3)) / 4
