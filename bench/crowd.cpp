@@ -10,7 +10,7 @@ namespace thermocount::bench {
 namespace {
 
 constexpr float kBackgroundLogit = -6;
-/// A real peak has a shoulder: its neighbours pass the threshold too, and must be told from it.
+/// A real peak has a shoulder: its neighbours pass the threshold too, and repeat its box.
 constexpr float kShoulderDrop = 2;
 constexpr std::size_t kHiddenPeople = 100;
 constexpr vision::Point kBoxInPitches{0.85F, 1.75F};
@@ -85,15 +85,15 @@ void Crowd::draw(int frame, const vision::Head& head, int class_index, const eng
     const int row = static_cast<int>(y);
     for (int v = std::max(row - shoulder, 0); v <= std::min(row + shoulder, scores.height - 1); ++v) {
       for (int u = std::max(column - shoulder, 0); u <= std::min(column + shoulder, scores.width - 1); ++u) {
-        std::int8_t& score = cell_at(scores, u, v)[class_index];
-        score = std::max(score, stored(person.logit - (u == column && v == row ? 0 : kShoulderDrop), scores));
+        const std::int8_t score = stored(person.logit - (u == column && v == row ? 0 : kShoulderDrop), scores);
+        if (score <= cell_at(scores, u, v)[class_index]) continue;
+        cell_at(scores, u, v)[class_index] = score;
+        const vision::Point shift{x - static_cast<float>(u) - 0.5F, y - static_cast<float>(v) - 0.5F};
+        const std::vector<float> box = box_channels(head, shift, size);
+        std::transform(box.begin(), box.end(), cell_at(boxes, u, v), [&](float real) { return stored(real, boxes); });
       }
     }
     if (head.type == vision::HeadType::kAnchor) cell_at(scores, column, row)[scores.channels - 1] = INT8_MAX;
-    const vision::Point shift{x - static_cast<float>(column) - 0.5F, y - static_cast<float>(row) - 0.5F};
-    const std::vector<float> box = box_channels(head, shift, size);
-    std::transform(box.begin(), box.end(), cell_at(boxes, column, row),
-                   [&](float real) { return stored(real, boxes); });
   }
 }
 

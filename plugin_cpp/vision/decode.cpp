@@ -10,6 +10,9 @@ namespace thermocount::vision {
 namespace {
 
 constexpr float kLargestLogSize = 8;  // Keeps a damaged model's boxes finite.
+constexpr Point kEchoCells{0.4F, 0.8F};
+// Under this logit, a confidence of 0.18, scores are ripples in the background. Only their peaks are worth a box.
+constexpr float kFaintLogit = -1.5F;
 
 float sigmoid(float logit) { return 1 / (1 + std::exp(-logit)); }
 
@@ -19,16 +22,26 @@ float value_at(const Tensor& tensor, int x, int y, int channel) {
   return static_cast<float>(tensor.quantized[at] - tensor.zero_point) * tensor.scale;
 }
 
-/// Of equal neighbours only the first in reading order is a peak.
+/// Whether a better neighbour puts its centre at the same place. Most of a person's cells are such
+/// echoes, and suppression would drop them too, at far more cost. A cell that merely has a better
+/// neighbour must stay: it is how people who stand shoulder to shoulder are told apart.
 template <typename Value>
-bool is_peak(const Value* cell, const Tensor& scores, int x, int y, Size cells) {
+bool is_echo(const Value* cell, const Head& head, int x, int y, int class_index, Size cells) {
+  const bool faint = value_at(head.scores, x, y, class_index) < kFaintLogit;
+  const auto agrees = [&](int dx, int dy, int channel, int apart, float most) {
+    const float theirs = static_cast<float>(apart) + value_at(head.boxes, x + dx, y + dy, channel);
+    return std::abs(theirs - value_at(head.boxes, x, y, channel)) <= most;
+  };
   for (int dy = y > 0 ? -1 : 0; dy <= (y + 1 < cells.height ? 1 : 0); ++dy) {
     for (int dx = x > 0 ? -1 : 0; dx <= (x + 1 < cells.width ? 1 : 0); ++dx) {
-      const int offset = dy * scores.row_stride + dx * scores.cell_stride;
-      if (offset < 0 ? cell[offset] >= *cell : cell[offset] > *cell) return false;
+      const int offset = dy * head.scores.row_stride + dx * head.scores.cell_stride;
+      // Of equal cells, the first in reading order is the better.
+      const bool better = offset < 0 ? cell[offset] >= *cell : cell[offset] > *cell;
+      if (!better) continue;
+      if (faint || (agrees(dx, dy, 0, dx, kEchoCells.x) && agrees(dx, dy, 1, dy, kEchoCells.y))) return true;
     }
   }
-  return true;
+  return false;
 }
 
 /// Reads the box that one cell of a head describes, in the input's pixels.
@@ -111,7 +124,7 @@ void find_boxes(const Value* data, Least least, float min_confidence, const Head
   for (int y = 0; y < cells.height; ++y) {
     const Value* cell = data + static_cast<ptrdiff_t>(y) * scores.row_stride + channel;
     for (int x = 0; x < cells.width; ++x, cell += step) {
-      if (!(*cell >= least) || (head.type == HeadType::kCentre && !is_peak(cell, scores, x, y, cells))) continue;
+      if (!(*cell >= least) || (head.type == HeadType::kCentre && is_echo(cell, head, x, y, channel, cells))) continue;
       float confidence = sigmoid(value_at(scores, x, y, channel));
       if (has_objectness) {
         confidence *= sigmoid(value_at(scores, x, y, class_index));

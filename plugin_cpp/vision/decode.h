@@ -24,7 +24,7 @@ inline constexpr int kDistanceBins = 16;
 
 /// How a head's channels describe a box; docs/models.md gives the formulas.
 enum class HeadType : uint8_t {
-  kCentre,     ///< Ours: dx, dy, log width and log height, in cells. Only local peaks count.
+  kCentre,     ///< Ours: dx, dy, log width and log height, in cells.
   kDistances,  ///< Ultralytics': the distance to each side, as logits over 0 to 15 cells.
   kAnchor,     ///< YOLOv5's: logits of a shift, and of a size relative to `anchor`.
 };

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <array>
 #include <cmath>
 #include <random>
 #include <stdexcept>
@@ -21,12 +22,18 @@ struct Outputs {
 
   int8_t& score(int x, int y, int class_index = 0) { return scores[(y * kWidth + x) * 2 + class_index]; }
 
-  std::vector<Detection> decoded(Size picture = {384, 288}, const std::vector<int>& classes = {0, 1}) const {
+  void draw(int x, int y, int8_t logit, const std::array<int8_t, 4>& box, int class_index = 0) {
+    score(x, y, class_index) = logit;
+    std::copy(box.begin(), box.end(), &boxes[(y * kWidth + x) * size_t{4}]);
+  }
+
+  std::vector<Detection> decoded(Size picture = {384, 288}, const std::vector<int>& classes = {0, 1},
+                                 float confidence = 0.5F) const {
     Head head;
     head.stride = 4;
     head.scores = {scores.data(), nullptr, kHeight, kWidth, 2, 2, kWidth * 2, 1.F / 16, 0};
     head.boxes = {boxes.data(), nullptr, kHeight, kWidth, 4, 4, kWidth * 4, 1.F / 16, 0};
-    return decode({head}, plan_layout(picture, {384 * 288, 32, 128}), classes, 0.5F);
+    return decode({head}, plan_layout(picture, {384 * 288, 32, 128}), classes, confidence);
   }
 };
 
@@ -34,10 +41,8 @@ struct Outputs {
 
 TEST_CASE("a peak becomes a box in the picture's own pixels") {
   Outputs outputs;
-  outputs.score(10, 20, 1) = 32;
-  outputs.score(11, 20, 1) = 30;
-  const int8_t box[] = {4, -8, 16, 32};
-  std::copy(box, box + 4, &outputs.boxes[(20 * Outputs::kWidth + 10) * size_t{4}]);
+  outputs.draw(10, 20, 32, {4, -8, 16, 32}, 1);
+  outputs.draw(11, 20, 30, {-12, -8, 0, 0}, 1);
   const auto found = outputs.decoded({768, 576});
   REQUIRE(found.size() == 1);
   CHECK(found[0].class_index == 1);
@@ -55,9 +60,30 @@ TEST_CASE("U11: 400 separate peaks are 400 people") {
   CHECK(outputs.decoded().size() == 400);
 }
 
-TEST_CASE("equal neighbours are one peak, and the threshold is inclusive") {
+TEST_CASE("cells side by side are two people if their boxes are apart, and one if they overlap") {
   Outputs outputs;
-  outputs.score(0, 0) = outputs.score(1, 0) = outputs.score(0, 1) = outputs.score(1, 1) = 0;
+  outputs.draw(10, 20, 32, {-4, 0, 8, 28});
+  outputs.draw(11, 20, 20, {4, 0, 8, 28});
+  CHECK(outputs.decoded().size() == 2);
+  outputs.draw(10, 20, 32, {-4, 0, 32, 48});
+  outputs.draw(11, 20, 20, {4, 0, 32, 48});
+  CHECK(outputs.decoded().size() == 1);
+}
+
+TEST_CASE("a faint slope is one box, at its top") {
+  Outputs outputs;
+  for (int x = 10; x < 20; ++x) outputs.score(x, 20) = static_cast<int8_t>(x - 50);
+  const auto found = outputs.decoded({384, 288}, {0}, 0.02F);
+  REQUIRE(found.size() == 1);
+  CHECK(found[0].box.centre().x == doctest::Approx(78));
+}
+
+TEST_CASE("equal neighbours with one centre are one person, and the threshold is inclusive") {
+  Outputs outputs;
+  outputs.draw(0, 0, 0, {8, 8, 0, 0});
+  outputs.draw(1, 0, 0, {-8, 8, 0, 0});
+  outputs.draw(0, 1, 0, {8, -8, 0, 0});
+  outputs.draw(1, 1, 0, {-8, -8, 0, 0});
   outputs.score(50, 50) = -1;
   CHECK(outputs.decoded().size() == 1);
 }
