@@ -15,6 +15,7 @@ CLUTTER = -1
 """The class of a pasted thing that is nobody."""
 
 _MOST_ENLARGEMENT = 2.5
+_SEATED_SHARE = 0.1
 
 
 @dataclass
@@ -40,7 +41,9 @@ def drawn_sprites(kind: str, count: int, rng: np.random.Generator) -> list[Sprit
     sprites = []
     for _ in range(count):
         looks = figures.Looks.random(rng)
-        if kind == "person":
+        if kind == "person" and rng.random() < _SEATED_SHARE:
+            solids = figures.person(looks, 0, 0, figures.Pose.seated(rng))
+        elif kind == "person":
             stride = rng.choice([0.1, 0.7, 0.9, 1.1])
             solids = figures.person(looks, rng.uniform(0, 2 * pi), stride)
         else:
@@ -75,7 +78,7 @@ def paste_crowd(
             if height > _MOST_ENLARGEMENT * len(sprite.alpha):
                 sprite = _any(cast.people[0], rng)
             placed.append((y, x, height * rng.normal(1, 0.06), cast.person, sprite))
-    extras = [(CLUTTER, cast.clutter, int(rng.integers(7)))] if cast.clutter else []
+    extras = [(CLUTTER, cast.clutter, int(rng.integers(16)))] if cast.clutter else []
     extras += [(index, group, int(rng.random() < 0.12)) for index, group in cast.others.items()]
     for index, group, count in extras:
         for _ in range(count):

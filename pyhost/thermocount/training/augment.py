@@ -22,7 +22,7 @@ def bend_tones(picture: NDArray[np.uint8], rng: np.random.Generator, strength: f
 
 def as_another_camera(picture: Picture, rng: np.random.Generator, strength: float) -> NDArray[np.uint8]:
     """Optics, gain and noise, on a finished scene."""
-    if rng.random() < 0.45 * strength:
+    if rng.random() < 0.4 * strength:
         picture = np.asarray(cv2.GaussianBlur(picture, (5, 5), rng.uniform(0.4, 1.2)))
     if rng.random() < 0.25 * strength:
         # Detail enhancement and uncooled sensors put a dark halo around warm things.

@@ -18,11 +18,13 @@ from thermocount.training.density_loss import people_by_cell
 from thermocount.training.loss import Batch
 from thermocount.training.material import Source, picture_of, prepared_zoom
 
-CROP_ROWS, CROP_COLUMNS = 256, 192
+# Large enough to hold somebody who fills the frame.
+CROP_ROWS, CROP_COLUMNS = 320, 256
 _CELL = HEAD_STRIDES[0]
 _PADDING = 128
 _SMALLEST_TILE_PX = 32
 _SMALLEST_BOX_PX = 6
+_UNZOOMED_SHARE = 0.2
 
 
 @dataclass
@@ -72,8 +74,8 @@ class Batches(torch.utils.data.Dataset[Batch]):
     def __getitem__(self, step: int) -> Batch:
         rng = np.random.default_rng([self._seed, step])
         # Every run keeps seeing dense crowds, so that fine-tuning on a quiet site does not forget them.
-        crops = [self._crop(rng, packed=number == 0) for number in range(self._size)]
-        pictures = np.stack([as_another_camera(crop.picture, rng, self._variety) for crop in crops])
+        crops = [self._crop(rng, packed=number == 0 and step % 2 == 0) for number in range(self._size)]
+        pictures = np.stack([as_another_camera(crop.picture, rng, _mostly(self._variety, rng)) for crop in crops])
         black_hot = rng.random(self._size) < 0.3 * self._variety
         pictures[black_hot] = 255 - pictures[black_hot]
         rows = [(number, index, *box) for number, crop in enumerate(crops) for index, box in crop.objects]
@@ -87,7 +89,7 @@ class Batches(torch.utils.data.Dataset[Batch]):
         cells = (len(self._complete[0]), CROP_ROWS // _CELL, CROP_COLUMNS // _CELL)
         crop = _Crop(np.full((CROP_ROWS, CROP_COLUMNS), _PADDING, np.float32), np.ones(cells, np.uint8))
         self._fill(crop, 0, 0, CROP_COLUMNS, CROP_ROWS, rng)
-        if self._empty and rng.random() < 0.25 * self._variety:
+        if self._empty and rng.random() < 0.2 * self._variety:
             # Another scene's texture, laid over this one, keeps the few real cameras from being learnt by heart.
             other = picture_of(self._empty[rng.integers(len(self._empty))].path)
             other = other[rng.integers(len(other) // 2) :, rng.integers(other.shape[1] // 2) :]
@@ -95,7 +97,7 @@ class Batches(torch.utils.data.Dataset[Batch]):
             crop.picture += (texture - texture.mean()) * np.float32(rng.uniform(-0.4, 0.4))
         if rng.random() < 0.08 * self._variety:
             crop.picture += foliage((CROP_ROWS, CROP_COLUMNS), rng) * crop.bare_ground()
-        if self._cast and (packed or rng.random() < (0.3 if crop.objects else 0.55) * self._variety):
+        if self._cast and (packed or rng.random() < (0.3 if crop.objects else 0.6) * self._variety):
             _paste(crop, self._cast, packed, rng)
         return crop
 
@@ -126,22 +128,30 @@ class Batches(torch.utils.data.Dataset[Batch]):
         self._fill(crop, left, top + rows, width, height - rows, rng)
 
 
+def _mostly(variety: float, rng: np.random.Generator) -> float:
+    """A network this small must see plain pictures too, or it spends itself on the distorted ones."""
+    return variety * min(rng.uniform(0.2, 1.3), 1)
+
+
 def _cut_tile(
     sample: Sample, source: Source, width: int, height: int, rng: np.random.Generator, variety: float
 ) -> tuple[Picture, Boxes, Boxes, Boxes]:
     """Part of a picture, zoomed to at most `width` by `height`, with its boxes, ignored places and hidden people."""
     picture = picture_of(sample.path)
     size = np.array(picture.shape[::-1])
-    stretch = log_uniform(rng, 0.85, 1.18) ** variety
-    zoom = prepared_zoom(*picture.shape) * log_uniform(rng, *source.zoom) * np.array([stretch, 1])
+    zoom = np.full(2, prepared_zoom(*picture.shape))
+    # Zooming softens a picture, and a camera's own pixels are sharp.
+    if source.visible_light or rng.random() > _UNZOOMED_SHARE:
+        zoom *= log_uniform(rng, *source.zoom) * np.array([log_uniform(rng, 0.85, 1.18) ** variety, 1])
     focus = rng.uniform(0, size)
     if len(sample.boxes) and rng.random() < 0.8:
         box = sample.boxes[rng.integers(len(sample.boxes))] * np.tile(size, 2)
         focus, tall = (box[:2] + box[2:]) / 2, (box[3] - box[1]) * zoom[1]
         if tall > 1.15 * height:
             zoom *= rng.uniform(0.6, 1.15) * height / tall
-        elif tall < 60 and height > 160 and rng.random() < 0.6:
-            height //= 2  # small people leave room for a second scene
+        elif tall < 70 and rng.random() < 0.75:
+            # Small people leave room for further scenes.
+            width, height = (side // 2 if side > 200 else side for side in (width, height))
     tile_size = np.minimum((width, height), size * zoom).astype(int) // _CELL * _CELL
     tile_size = np.maximum(tile_size, _CELL)
     span = np.minimum(size, np.maximum((tile_size / zoom).round(), 1)).astype(int)
@@ -158,7 +168,7 @@ def _cut_tile(
     def moved(boxes: Boxes) -> Boxes:
         return as_boxes(np.sort(boxes.reshape(-1, 2, 2) * scale + shift, axis=1))
 
-    tile = bend_tones(np.asarray(window, np.uint8), rng, variety)
+    tile = bend_tones(np.asarray(window, np.uint8), rng, _mostly(variety, rng))
     if source.visible_light:
         tile = _as_thermal(tile, [outline * scale + shift for outline in sample.outlines], rng)
     return tile, moved(sample.boxes), moved(sample.ignored), moved(sample.hidden)
@@ -181,9 +191,9 @@ def _as_thermal(photo: Picture, outlines: list[NDArray[np.float32]], rng: np.ran
 def _paste(crop: _Crop, cast: Cast, packed: bool, rng: np.random.Generator) -> None:
     if packed:
         height_px = log_uniform(rng, 16, 70)
-        count = log_uniform(rng, 0.15, 1) * min(9 * crop.picture.size / height_px**2, 220)
+        count = log_uniform(rng, 0.15, 1) * min(9 * crop.picture.size / height_px**2, 300)
     else:
-        height_px = log_uniform(rng, 16, 100) if rng.random() < 0.8 else log_uniform(rng, 70, 260)
+        height_px = log_uniform(rng, 16, 100) if rng.random() < 0.75 else log_uniform(rng, 70, 340)
         count = log_uniform(rng, 1, np.clip(2.2 * crop.picture.size / height_px**2, 2, 30))
     if height_px < 60 and rng.random() < 0.6:
         # To one camera, everybody looks alike.

@@ -31,7 +31,7 @@ def fit(
     """Trains, giving the history after each epoch, and keeps the best weights in `detector.pt`."""
 
     def freeze(epoch: int) -> None:
-        learning = learning_layers(list(network.units), schedule.strategy, epoch)
+        learning = learning_layers(list(network.units)[schedule.kept_layers :], schedule.strategy, epoch)
         for name, unit in network.units.items():
             unit.requires_grad_(name in learning).train(name in learning)
 

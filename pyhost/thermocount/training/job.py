@@ -30,7 +30,7 @@ class Job:
     earlier: Sequence[Dataset] = ()
     """Sets that are only watched, for what fine-tuning loses on them."""
     variety: float = 1.0
-    batch: int = 16
+    batch: int = 10
     rounding_steps: int = 400
     seed: int = 0
     may_report: tuple[str, ...] | None = None

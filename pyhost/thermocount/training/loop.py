@@ -27,6 +27,8 @@ class Schedule:
     strategy: str = "all"
     patience: int | None = None
     """Stop after this many epochs with no better score."""
+    kept_layers: int = 0
+    """How many layers from the input never learn."""
 
     def rate_at(self, step: int) -> float:
         """Warms up, holds, then falls to nothing. A run can be lengthened until the fall begins."""

@@ -23,7 +23,8 @@ def shipped_job(data: Path, folder: Path, epochs: int | None = None, weights: Pa
     start = Network.load(weights) if weights else None
     public, taught = public_sources(data), folder / "taught"
     label_with_teacher(data, taught)
-    schedule = Schedule(epochs or _EPOCHS, 1000, learning_rate=4e-3)
+    # The first layer soon has its edges and blobs, and costs a tenth of each step.
+    schedule = Schedule(epochs or _EPOCHS, 1000, 2.5e-3 if start else 4e-3, kept_layers=1 if start else 0)
     held_out = (data / "thermal/ltd", data / "thermal/hit_uav", taught / "m3svd")
     validation = [read_dataset(each, "val").with_classes(["person"]) for each in held_out]
     # Validation has no street-level bikes or strollers, so it cannot vouch for either.
@@ -36,13 +37,13 @@ def public_sources(data: Path) -> list[Source]:
 
     person, every_class = ("person",), DEFAULT_CLASSES
     return [
-        Source(train("thermal/ltd"), 25, (0.65, 1.9), person, cut_out=True),
-        Source(train("thermal/ltd_backgrounds"), 3, (0.6, 2.0), every_class),
-        Source(train("thermal/hit_uav"), 26, (0.75, 1.45), every_class),
-        Source(train("thermal/dogs_people"), 2, (0.2, 0.9), every_class),
+        Source(train("thermal/ltd"), 25, (0.65, 1.7), person, cut_out=True),
+        Source(train("thermal/ltd_backgrounds"), 4, (0.6, 2.0), every_class),
+        Source(train("thermal/hit_uav"), 23, (0.75, 1.45), every_class),
+        Source(train("thermal/dogs_people"), 2.5, (0.25, 1.1), every_class),
         Source(train("thermal/m3svd"), 2, (0.25, 1.3), person),
         Source(train("thermal/m3svd_backgrounds"), 3, (0.35, 1.3), person),
-        Source(train("visible/coco"), 27, (0.4, 1.3), person, visible_light=True, cut_out=True),
+        Source(train("visible/coco"), 24, (0.45, 1.6), person, visible_light=True, cut_out=True),
     ]
 
 
@@ -55,10 +56,10 @@ def _made_sources(folder: Path) -> list[Source]:
     ]
     in_turn = chain.from_iterable(zip(*crowds, strict=True))
     return [
-        Source(read_dataset(folder / "taught/m3svd", "train"), 10, (0.25, 1.3), ("person",), cut_out=True),
+        Source(read_dataset(folder / "taught/m3svd", "train"), 12, (0.25, 1.5), ("person",), cut_out=True),
         Source(read_dataset(folder / "taught/streets", "train"), 7, (0.45, 1.45), ("person",), visible_light=True),
-        Source(_written(quiet, 2000, folder / "simulated"), 8, (0.7, 1.5), DEFAULT_CLASSES),
-        Source(_written(in_turn, 900, folder / "crowds"), 8, (0.7, 1.4), DEFAULT_CLASSES),
+        Source(_written(quiet, 2000, folder / "simulated"), 9, (0.7, 1.5), DEFAULT_CLASSES),
+        Source(_written(in_turn, 900, folder / "crowds"), 6, (0.7, 1.4), DEFAULT_CLASSES),
     ]
 
 

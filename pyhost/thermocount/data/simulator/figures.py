@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import cos, pi, sin
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -62,22 +63,40 @@ class Drawing:
     """The sprite's box from the point where the figure stands, in metres across the view."""
 
 
-def person(looks: Looks, phase: float, stride: float, seat_m: float = 0) -> list[Solid]:
+class Pose(NamedTuple):
+    """What is added to an upright walker: the angles of the limbs, in radians forwards from straight down."""
+
+    thigh: float = 0
+    knee: float = 0
+    arm: float = 0
+    lean_m: float = 0
+    rise_m: float = 0
+
+    @staticmethod
+    def seated(rng: np.random.Generator) -> "Pose":
+        """On a bench, on the ground or on their heels."""
+        return Pose(rng.uniform(1.3, 2.3), rng.uniform(0.6, 2.4), rng.uniform(0, 0.8), rng.uniform(-0.08, 0.3))
+
+
+UPRIGHT, RIDING = Pose(), Pose(thigh=0.8, knee=1.0, arm=0.6, lean_m=0.22, rise_m=0.08)
+
+
+def person(looks: Looks, phase: float, stride: float, pose: Pose = UPRIGHT) -> list[Solid]:
     """Someone at `phase` of their gait. `stride` is 0 standing and 1 at a brisk walk."""
     b = looks.build
-    lean = 0.04 * stride + (0.22 if seat_m else 0)
+    lean = 0.04 * stride + pose.lean_m
     solids: list[Solid] = []
     for side, bend in zip((-1, 1), looks.bent_arms, strict=True):
         swing = side * stride * sin(phase)
         lift = max(0.0, side * stride * cos(phase))
-        thigh = 0.42 * swing + 0.15 * lift + (0.8 if seat_m else 0)
-        shin = thigh - 0.1 * stride - 0.75 * lift - (1.0 if seat_m else 0)
+        thigh = 0.42 * swing + 0.15 * lift + pose.thigh
+        shin = thigh - 0.1 * stride - 0.75 * lift - pose.knee
         hip = (side * 0.09 * b, 0.0, 0.9)
         knee = _limb(hip, thigh, 0.43, side * 0.01)
         ankle = _limb(knee, shin, 0.41, side * (0.03 - 0.04 * stride))
         toe = (ankle[0] + side * 0.03, ankle[1] + 0.15, ankle[2] - 0.03)
         shoulder = (side * 0.185 * b, lean, 1.38)
-        elbow = _limb(shoulder, 0.6 if seat_m else -0.4 * swing, 0.29, side * 0.045)
+        elbow = _limb(shoulder, pose.arm or -0.4 * swing, 0.29, side * 0.045)
         wrist = _limb(elbow, bend - 0.4 * swing, 0.27, -side * 0.05 * bend)
         solids += [
             _rod(hip, 0.09 * b, knee, 0.062 * b, looks.trousers),
@@ -102,7 +121,8 @@ def person(looks: Looks, phase: float, stride: float, seat_m: float = 0) -> list
     def placed(point: Point, rise: float = 0) -> Point:
         return (point[0] * scale, point[1] * scale, point[2] * scale + rise)
 
-    return [(placed(p, seat_m), placed(r), placed(q, seat_m), placed(s), warmth) for p, r, q, s, warmth in solids]
+    rise = pose.rise_m
+    return [(placed(p, rise), placed(r), placed(q, rise), placed(s), warmth) for p, r, q, s, warmth in solids]
 
 
 def bike() -> list[Solid]:

@@ -105,7 +105,7 @@ def square(width: int = 384, height: int = 288, fps: float = 8.3, seed: int = 0)
 def _figures_of(walker: Walker, camera: Camera) -> Iterator[_Figure]:
     riding = walker.vehicle == "bike"
     stride = 0.5 if riding else min(walker.speed_mps / 1.4, 1.1)
-    body = figures.person(walker.looks, walker.phase, stride, seat_m=0.08 * riding)
+    body = figures.person(walker.looks, walker.phase, stride, figures.RIDING if riding else figures.UPRIGHT)
     yield _posed(body, walker.position, walker.heading, camera, walker.looks.seed)._replace(kind=0, id=walker.id)
     if walker.vehicle:
         position = walker.position + (0 if riding else 0.85) * np.array([sin(walker.heading), cos(walker.heading)])
