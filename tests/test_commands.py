@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from command_line import thermocount
 from thermocount.paths import SOURCES
 from thermocount.tasks import namespace
 
@@ -27,6 +28,22 @@ def test_a_mistake_is_one_line_and_a_failure(command, message):
     assert message in line
 
 
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("detct a.jpg", 'There is no command "detct". Did you mean detect?'),
+        ("detect", "An argument is missing. Usage: thermocount detect SOURCE [OPTIONS]"),
+        ("detect a.jpg b.jpg", '"b.jpg" is one argument too many. Usage: thermocount detect SOURCE [OPTIONS]'),
+        ("detect a.jpg --modl x", "detect has no option --modl. Did you mean --model?"),
+        ("detect --modl x a.jpg", "detect has no option --modl. Did you mean --model?"),
+        ("detect a.jpg --min-confidence", "--min-confidence needs a value."),
+        ("package --dry", "package has no option --dry. thermocount package --help lists them."),
+    ],
+)
+def test_a_slip_on_the_command_line_is_named(command, message):
+    assert thermocount(*command.split()).refusal == message
+
+
 def test_help_lists_every_command_and_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", BIN / "thermocount", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
@@ -38,6 +55,13 @@ def test_help_lists_every_command_and_imports_nothing_heavy():
 
 def test_help_is_not_taken_for_a_positional_argument():
     assert "--lines" in subprocess.check_output([BIN / "thermocount", "logs", "--help"], text=True)
+
+
+def test_help_tells_arguments_repeated_options_and_switches_apart():
+    usage, *rows = thermocount("export", "--help").out.splitlines()
+    assert usage == "Usage: thermocount export WEIGHTS [OPTIONS]"
+    assert any(row.startswith("  --data VALUE") for row in rows)
+    assert "--json VALUE" not in thermocount("deploy", "--help").out
 
 
 def test_lint_reports_a_fault_from_each_python_tool(tmp_path):

@@ -9,10 +9,11 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from invoke import Collection, Exit, Program, Task
+from invoke import Collection, Exit, Task
 
 from thermocount import __version__
 from thermocount.errors import UserError
+from thermocount.tasks.command_line import CommandLine
 
 
 def _failing_in_one_line(body: Callable[..., Any]) -> Callable[..., Any]:
@@ -48,25 +49,5 @@ def _collect() -> Collection:
     return collection
 
 
-class _Program(Program):
-    def normalize_argv(self, argv: list[str] | None) -> None:
-        super().normalize_argv(argv)
-        # Invoke would take --help for the value of a command's positional argument.
-        if self.argv[2:] and self.argv[1] in namespace.task_names and {"-h", "--help"} & set(self.argv):
-            self.argv = [self.argv[0], "--help", self.argv[1]]
-
-    def parse_tasks(self) -> None:
-        try:
-            super().parse_tasks()
-        except ValueError as error:
-            kind = "a whole number" if "int()" in str(error) else "a number"
-            raise Exit(f"An option needs {kind}, not {str(error).partition(': ')[2]}.") from error
-
-    def print_help(self) -> None:
-        """Without Invoke's own options, which are about running shell commands."""
-        print("Usage: thermocount COMMAND [OPTIONS]; thermocount COMMAND --help lists a command's options.\n")
-        self.list_tasks()
-
-
 namespace = _collect()
-program = _Program(namespace=namespace, name="ThermoCount", binary="thermocount", version=__version__)
+program = CommandLine(namespace=namespace, name="ThermoCount", binary="thermocount", version=__version__)
