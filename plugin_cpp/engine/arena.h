@@ -15,7 +15,6 @@ class AlignedBytes {
 
   explicit AlignedBytes(std::size_t size = 0) : lines_(size / kAlignment + 1) {}
   std::int8_t* data() { return reinterpret_cast<std::int8_t*>(lines_.data()); }
-  std::size_t size() const { return lines_.size() * kAlignment; }
 
  private:
   struct alignas(kAlignment) CacheLine {

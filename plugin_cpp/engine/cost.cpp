@@ -8,7 +8,8 @@ namespace {
 constexpr double kCyclesPerRow = 90;
 
 double dense_line(int width, double taps, bool narrow) {
-  if (narrow) return round_up(width, kNarrowTile) * (12 * taps + 5.5);
+  // A smaller tile at the end loads as many weights as a whole one.
+  if (narrow) return (round_up(width, 2) + (narrow_tail(width) > 0 ? 0.6 : 0)) * (12 * taps + 5.5);
   return round_up(width, kTile) * (18 * taps + 15);
 }
 

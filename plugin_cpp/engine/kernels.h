@@ -14,6 +14,8 @@ constexpr int blocks_of(int channels) { return round_up(channels, kLanes) / kLan
 /// Kernels work on whole tiles of up to this many pixels, so they read and write past a line's end.
 inline constexpr int kNarrowTile = 6;
 inline constexpr int kTile = 4;
+/// The pixels after a line's whole narrow tiles: 0, 2 or 4.
+constexpr int narrow_tail(int width) { return round_up(width, 2) % kNarrowTile; }
 
 /// Turns a block's 16-bit sums into output steps, with kFractionBits of precision to spare:
 /// round(((sum * multiplier >> 15) + offset) / 2^kFractionBits).

@@ -65,15 +65,14 @@ void pack_narrow(Bytes weights, int tap_count, std::int8_t* packed) {
   }
 }
 
-using NarrowPixels = Vector[kNarrowTile / 2];
-
 /// Reads one tile's pixels, tap after tap.
 class WindowReader {
  public:
   THERMOCOUNT_INLINE WindowReader(const FilterRow& row, int x)
       : tap_(row.taps), step_(row.pixel_step), offset_(x * step_) {}
 
-  THERMOCOUNT_INLINE void next(NarrowPixels& pixels) {
+  template <int kPairs>
+  THERMOCOUNT_INLINE void next(Vector (&pixels)[kPairs]) {
     Bytes from = *tap_++ + offset_;
     UNROLLED for (Vector& pair : pixels) pair = load_apart(from, step_);
   }
@@ -88,28 +87,28 @@ class WindowReader {
 class PointReader {
  public:
   THERMOCOUNT_INLINE PointReader(const FilterRow& row, int x)
-      : from_(row.taps[0] + x * kLanes), jump_(row.input_line - 2 * static_cast<int>(sizeof(Vector))) {}
+      : from_(row.taps[0] + x * kLanes), line_(row.input_line) {}
 
-  THERMOCOUNT_INLINE void next(NarrowPixels& pixels) {
-    pixels[0] = load(from_);
-    pixels[1] = load(from_);
-    pixels[2] = load_and_jump(from_, jump_);
+  template <int kPairs>
+  THERMOCOUNT_INLINE void next(Vector (&pixels)[kPairs]) {
+    UNROLLED for (int i = 0; i < kPairs - 1; ++i) pixels[i] = load(from_);
+    pixels[kPairs - 1] = load_and_jump(from_, line_ - (kPairs - 1) * static_cast<int>(sizeof(Vector)));
   }
 
  private:
   Bytes from_;
-  int jump_;
+  int line_;
 };
 
 /// Adds one tap to a tile. With two blocks that takes 12 registers of sums, 3 of pixels and 1 of weights.
-template <bool kFirstTap, int kBlocks, typename Reader>
-THERMOCOUNT_INLINE void add_narrow_tap(Vector (&sums)[kBlocks][kNarrowTile], Reader& reader, Bytes& weights) {
-  NarrowPixels pixels;
+template <bool kFirstTap, int kBlocks, int kPixels, typename Reader>
+THERMOCOUNT_INLINE void add_narrow_tap(Vector (&sums)[kBlocks][kPixels], Reader& reader, Bytes& weights) {
+  Vector pixels[kPixels / 2];
   reader.next(pixels);
   Vector weight = {};
   UNROLLED for (int step = 0; step < kLanes; ++step) {
     if (half(step * kBlocks) == kLow) weight = load(weights);
-    UNROLLED for (int x = 0; x < kNarrowTile; ++x) {
+    UNROLLED for (int x = 0; x < kPixels; ++x) {
       Vector& pair = pixels[x / 2];
       UNROLLED for (int block = 0; block < kBlocks; ++block) {
         const Half which = half(step * kBlocks + block);
@@ -122,23 +121,24 @@ THERMOCOUNT_INLINE void add_narrow_tap(Vector (&sums)[kBlocks][kNarrowTile], Rea
   }
 }
 
-template <typename Reader, int kBlocks, bool kResidual>
-void dense_narrow(const FilterRow& shared) {
+/// The tiles of `kPixels` that start from `first_x` up to `end_x`.
+template <typename Reader, int kBlocks, bool kResidual, int kPixels>
+[[gnu::noinline]] void narrow_tiles(const FilterRow& shared, int first_x, int end_x) {
   const FilterRow row = shared;  // A copy, which stores cannot change.
   const int tile_bytes = row.tap_count * kBlocks * kLanes * kLanes;
   Bytes first_weight = row.weights;
   for (int block = 0; block < row.blocks; block += kBlocks, first_weight += tile_bytes) {
     const Rescale* const scales = row.rescale + block;
-    std::int8_t* output = row.output + block * row.output_line;
-    Bytes residual = kResidual ? row.residual + block * row.residual_line : nullptr;
-    for (int x = 0; x < row.width; x += kNarrowTile) {
-      Vector sums[kBlocks][kNarrowTile];
+    std::int8_t* output = row.output + block * row.output_line + first_x * kLanes;
+    Bytes residual = kResidual ? row.residual + block * row.residual_line + first_x * kLanes : nullptr;
+    for (int x = first_x; x < end_x; x += kPixels) {
+      Vector sums[kBlocks][kPixels];
       Reader reader(row, x);
       Bytes weights = first_weight;
       add_narrow_tap<true>(sums, reader, weights);
       while (weights != first_weight + tile_bytes) add_narrow_tap<false>(sums, reader, weights);
 
-      Vector pixels[kBlocks][kNarrowTile / 2];
+      Vector pixels[kBlocks][kPixels / 2];
       UNROLLED for (int i = 0; i < kBlocks; ++i) rescale(sums[i], load_pair(scales + i), pixels[i]);
       VectorPair clamp = load_pair(&shared.clamp);
       if constexpr (kBlocks == 2) {
@@ -146,9 +146,19 @@ void dense_narrow(const FilterRow& shared) {
         store_clamped<kResidual>(pixels[1], clamp, kResidual ? residual + row.residual_line : nullptr, second);
       }
       store_clamped<kResidual>(pixels[0], clamp, residual, output);
-      if constexpr (kResidual) residual += kNarrowTile * kLanes;
+      if constexpr (kResidual) residual += kPixels * kLanes;
     }
   }
+}
+
+/// A row's last pixels take a smaller tile if they fit one.
+template <typename Reader, int kBlocks, bool kResidual>
+void dense_narrow(const FilterRow& row) {
+  const int tail = narrow_tail(row.width);
+  const int tail_x = round_up(row.width, 2) - tail;
+  narrow_tiles<Reader, kBlocks, kResidual, kNarrowTile>(row, 0, tail_x);
+  if (tail == 2) narrow_tiles<Reader, kBlocks, kResidual, 2>(row, tail_x, row.width);
+  if (tail == 4) narrow_tiles<Reader, kBlocks, kResidual, 4>(row, tail_x, row.width);
 }
 
 // With 32-bit sums. Two products always fit 16 bits, since no weight is -128.

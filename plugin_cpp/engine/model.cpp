@@ -13,6 +13,5 @@ Model::Model(std::string_view model_json, std::string_view tflite) {
 const std::string& Model::record_json() const { return graph_->record_json; }
 int Model::input_width() const { return graph_->input_width; }
 int Model::input_height() const { return graph_->input_height; }
-int Model::input_channels() const { return graph_->tensors[graph_->nodes.front().output].channels; }
 
 }  // namespace thermocount::engine

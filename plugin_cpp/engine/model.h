@@ -28,7 +28,6 @@ class Model {
   /// The input shape that the file was written for.
   int input_width() const;
   int input_height() const;
-  int input_channels() const;
 
   const Graph& graph() const { return *graph_; }
 

@@ -120,7 +120,6 @@ Network::~Network() = default;
 const TensorView& Network::input() const { return plan_->input; }
 const std::vector<TensorView>& Network::outputs() const { return plan_->outputs; }
 const std::vector<Layer>& Network::layers() const { return plan_->layers; }
-std::size_t Network::arena_bytes() const { return plan_->arena.size() + plan_->dense_bytes; }
 
 const TensorView& Network::output(std::string_view name) const {
   const auto found =

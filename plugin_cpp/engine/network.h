@@ -68,9 +68,6 @@ class Network {
   const std::vector<Layer>& layers() const;
   void run_layer(std::size_t index);
 
-  /// Bytes held for activations and scratch.
-  std::size_t arena_bytes() const;
-
  private:
   struct Plan;
   std::unique_ptr<Plan> plan_;
