@@ -1,0 +1,1 @@
+"""Scores for boxes, counts, tracks and line crossings."""

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from thermocount import _core
+from thermocount.analysis.frame_messages import frame_answers
 from thermocount.data.dataset import Dataset, class_name
 from thermocount.detector import Detector
 from thermocount.evaluation import scores
 from thermocount.evaluation.detections import LEAST_CONFIDENCE, as_found, detect_in, read_predictions, shots_in
 from thermocount.evaluation.precision import Found
-from thermocount.frame_messages import frame_answers
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,14 @@ import cv2
 import numpy as np
 
 from thermocount import _core
+from thermocount.analysis.drawing import draw_density
+from thermocount.analysis.frame_messages import frame_answers
 from thermocount.data.points import PointSample, PointSet
 from thermocount.data.sources import read_picture
 from thermocount.detector import Detector
-from thermocount.drawing import draw_density
 from thermocount.evaluation.detections import shots_of
 from thermocount.evaluation.report import figure
 from thermocount.evaluation.tables import Summary, Table
-from thermocount.frame_messages import frame_answers
 from thermocount.html_page import page, table
 
 _CROWD_SIZES = {

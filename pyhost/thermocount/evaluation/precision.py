@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from thermocount.data.dataset import Dataset, Sample
 from thermocount.evaluation.matching import overlaps
+from thermocount.progress import track
 
 Found = Sequence[NDArray[np.float32]]
 """For each sample, rows of left, top, right, bottom (as fractions), confidence and the data set's class number."""
@@ -56,7 +57,7 @@ def _of_class(samples: Sequence[Sample], found: Found, kind: int) -> Precision:
         for threshold in _THRESHOLDS:
             records[threshold] += _judged(scorer, threshold)
     strays: list[object] = []
-    for first in range(0, len(stray_ranks), _MOST_BOXES):
+    for first in track(range(0, len(stray_ranks), _MOST_BOXES), "Scoring"):
         ranks = stray_ranks[first : first + _MOST_BOXES].tolist()
         strays += _judged(_scorer([[]], [[_entry([0, 0, 0, 0], score=-rank) for rank in ranks]]), _THRESHOLDS[0])
     scorer.params.imgIds = list(range(len(samples) + len(strays)))

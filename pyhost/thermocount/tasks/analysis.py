@@ -38,8 +38,8 @@ def detect(
     out: str = "",
 ) -> None:
     """Print a frame message for each picture."""
+    from thermocount.analysis.frame_messages import frame_answers
     from thermocount.data.sources import open_source
-    from thermocount.frame_messages import frame_answers
     from thermocount.site import load_site
 
     settings = load_site(site)
@@ -49,7 +49,7 @@ def detect(
     model_path, warn = Path(model) if model else None, _Warner()
     messages = frame_answers(shots, bool(pictures.fps), model_path, settings, arch, with_map=bool(out))
     if out:
-        from thermocount.drawing import drawn
+        from thermocount.analysis.drawing import drawn
 
         messages = drawn(messages, pictures, settings, Path(out))
     for shot, message, warnings, _map in messages:
@@ -112,9 +112,9 @@ def insights(
 ) -> None:
     """Print a window message for each five minutes of a recording."""
     from thermocount._core import Window
-    from thermocount.insights import DETECTION_SUFFIXES, Analysis, Notes
+    from thermocount.analysis.insights import DETECTION_SUFFIXES, Analysis, Notes
+    from thermocount.analysis.stored_frames import is_stored
     from thermocount.site import load_site
-    from thermocount.stored_frames import is_stored
 
     page = options.html_file("--report", report)
     path, analysis, warn = Path(source), Analysis(load_site(site), _time(start), Notes() if page else None), _Warner()
@@ -130,11 +130,9 @@ def insights(
             print(message.to_json(), flush=True)
         reported += [message] if page else []
     if page and analysis.notes:
-        from thermocount.insights_report import report_page
+        from thermocount.analysis.insights_report import report_page
 
-        page.parent.mkdir(parents=True, exist_ok=True)
-        page.write_text(report_page(path.name, analysis.site, reported, analysis.notes), "utf-8", "replace")
-        progress.say(f"Wrote {report}")
+        options.write_page(page, report_page(path.name, analysis.site, reported, analysis.notes))
 
 
 @task(
@@ -146,8 +144,8 @@ def insights(
 )
 def calibrate_lens(_: Context, source: str, board: str = "9x6") -> None:
     """Print a site file with the "lens" that straightens the camera's picture."""
+    from thermocount.analysis.lens import calibrate
     from thermocount.data.sources import open_source
-    from thermocount.lens import calibrate
 
     corners = options.pair("--board", board)
     if not corners or not 3 <= min(corners) <= max(corners) <= 100:

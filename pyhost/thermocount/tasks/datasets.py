@@ -108,7 +108,7 @@ def collect(
     minutes: str = "",
 ) -> None:
     """Pick varied and uncertain frames for labelling, with a model's boxes as a starting point."""
-    from thermocount.data.collection import pick_frames, stream_pictures, write_picks
+    from thermocount.analysis.collection import pick_frames, stream_pictures, write_picks
     from thermocount.data.sources import open_source
     from thermocount.detector import Detector
     from thermocount.model.runtimes import open_runtime

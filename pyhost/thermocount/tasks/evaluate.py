@@ -77,7 +77,7 @@ def evaluate(
         summaries = [result.summary(labelled) for result in results]
         tables = [count_table(summaries)]
         if page:
-            _write(page, count_page(labelled, results, tables[0], inverted))
+            options.write_page(page, count_page(labelled, results, tables[0], inverted))
         _show(labelled.name, len(labelled.samples), summaries, tables, json)
         return
     from thermocount.evaluation.comparison import model_entry, predictions_entry
@@ -93,14 +93,8 @@ def evaluate(
         summaries = [entry.summary(dataset) for entry in entries]
         tables = detection_tables(summaries)
         if page:
-            _write(page, report_page(dataset, entries, tables))
+            options.write_page(page, report_page(dataset, entries, tables))
     _show(dataset.name, len(dataset.samples), summaries, tables, json)
-
-
-def _write(page: Path, html: str) -> None:
-    page.parent.mkdir(parents=True, exist_ok=True)
-    page.write_text(html, "utf-8", "replace")
-    say(f"Wrote {page}")
 
 
 def _show(name: str, pictures: int, summaries: list[dict[str, Any]], tables: list["Table"], json: bool) -> None:

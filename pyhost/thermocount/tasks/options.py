@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from thermocount.errors import UserError
+from thermocount.progress import say
 
 if TYPE_CHECKING:
     from thermocount.data.dataset import Dataset
@@ -56,6 +57,12 @@ def html_file(option: str, text: str) -> Path | None:
     if text and Path(text).suffix.lower() not in (".html", ".htm"):
         raise UserError(f"{option} takes the name of an .html file, not {text}.")
     return Path(text) if text else None
+
+
+def write_page(page: Path, html: str) -> None:
+    page.parent.mkdir(parents=True, exist_ok=True)
+    page.write_text(html, "utf-8", "replace")
+    say(f"Wrote {page}")
 
 
 @contextmanager

@@ -15,8 +15,8 @@ from sqlalchemy import insert, text
 from bench.hub.fleet import NEW_YEAR_S, frame, window
 from bench.hub.servers import until
 from command_line import thermocount
+from thermocount.analysis.hub_client import stored_frames
 from thermocount.errors import UserError
-from thermocount.hub.client import stored_frames
 from thermocount.hub.config import Retention
 from thermocount.hub.store import detections, tables
 from thermocount.hub.store.database import opened

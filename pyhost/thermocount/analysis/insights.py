@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from thermocount import _core, stored_frames
+from thermocount import _core
+from thermocount.analysis import stored_frames
 from thermocount.data.sources import Grey, open_sequence
 from thermocount.errors import UserError
 from thermocount.progress import say, track

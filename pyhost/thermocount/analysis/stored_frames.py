@@ -31,7 +31,7 @@ def is_stored(source: str) -> bool:
 
 def read_frames(source: str) -> Iterator[Any]:
     if _is_url(source):
-        from thermocount.hub.client import stored_frames
+        from thermocount.analysis.hub_client import stored_frames
 
         yield from stored_frames(source)
         return

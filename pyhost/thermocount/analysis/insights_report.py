@@ -17,8 +17,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from thermocount import _core
+from thermocount.analysis.insights import Notes
 from thermocount.html_page import image, page, shown, table
-from thermocount.insights import Notes
 
 _DAY_S = 86400
 _WAYS = {"leftwards": "#4cc2ff", "rightwards": "#ff8a3d"}

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thermocount import _core
-from thermocount.data.sources import Grey
+from thermocount.data.sources import FrameConverter, Grey
 from thermocount.data.yolo import write_class_names, write_yolo
 from thermocount.detector import Detector
 from thermocount.errors import UserError
@@ -66,14 +66,16 @@ def stream_pictures(url: str, fps: float, seconds: float) -> Iterator[Grey]:
     host, taken = urlsplit(url).netloc.rpartition("@")[2], 0
     try:
         with av.open(url, options={"rtsp_transport": "tcp"}, timeout=_TIMEOUT_S) as container:
-            start_s = None
+            start_s, converter = None, FrameConverter()
             for frame in container.decode(video=0):
+                if frame.pts is None or frame.is_corrupt:
+                    continue  # As a stream's first frames can be.
                 start_s = frame.time if start_s is None else start_s
                 if frame.time - start_s >= seconds:
                     return
                 if (frame.time - start_s) * fps >= taken:
                     taken += 1
-                    yield frame.to_ndarray(format="gray").astype(np.uint8)
+                    yield converter.grey(frame)
     except av.FFmpegError as error:
         if not taken:  # A stream that breaks later has still given frames worth keeping.
             raise UserError(f"Cannot read the stream at {host}: {error.strerror}.") from None

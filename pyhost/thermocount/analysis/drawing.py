@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from thermocount import _core
+from thermocount.analysis.frame_messages import Answer
 from thermocount.data.sources import PICTURE_SUFFIXES, Grey, Pictures, Video
 from thermocount.data.video_file import write_video
 from thermocount.errors import UserError
-from thermocount.frame_messages import Answer
 
 VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov")
 # Blue, green, red.
@@ -88,7 +88,7 @@ def _into_pictures(frames: _Drawings, out: Path, numbered: bool) -> Iterator[Ans
             if out.suffix.lower() in PICTURE_SUFFIXES
             else out / (f"{number:06}.jpg" if numbered else answer.shot.name)
         )
-        if path.suffix.lower() == ".pgm":  # It cannot hold colour.
+        if path.suffix.lower() in (".pgm", ".jfif"):  # OpenCV writes no colour under these names.
             path = path.with_name(f"{path.name}.png")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(cv2.imencode(path.suffix, canvas)[1].tobytes())

@@ -1,0 +1,1 @@
+"""What `detect`, `insights`, `collect` and `calibrate-lens` do with recordings."""
