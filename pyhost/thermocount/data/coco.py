@@ -25,7 +25,7 @@ def read_coco(name: str, path: Path, pictures: Sequence[Path]) -> Dataset:
         return _dataset(name, read_json(path), path, pictures)
     except KeyError as error:
         raise UserError(f"{path}: is not a file of COCO labels: {error} is missing.") from None
-    except (TypeError, ValueError) as error:
+    except (AttributeError, TypeError, ValueError) as error:
         raise UserError(f"{path}: is not a file of COCO labels ({error}).") from None
 
 

@@ -47,15 +47,15 @@ def splits_of(folder: Path) -> dict[str, Path]:
     """The folder of each split that a set has; none if the set is not divided."""
     if not folder.is_dir():
         raise UserError(f"{folder}: no such folder.")
-    listed = read_data_yaml(folder)
+    listed = {key: value for key, value in read_data_yaml(folder).items() if isinstance(value, str)}
     found = {}
     for split, names in _SPLIT_FOLDERS.items():
         # Roboflow writes "../train/images" for a folder that lies beside data.yaml.
-        named = [folder / str(listed[split]).replace("\\", "/").removeprefix("../")] if listed.get(split) else []
+        named = [folder / listed[split].replace("\\", "/").removeprefix("../")] if listed.get(split) else []
         usual = [child(parent, *names) for parent in (folder, child(folder, "images"))]
         if path := next((path for path in (*named, *usual) if path and path.is_dir()), None):
             found[split] = path
-    if not found and str(listed.get("val")).lower().endswith(".txt"):
+    if not found and listed.get("val", "").lower().endswith(".txt"):
         # Taken as undivided, it would be scored on the pictures that it was trained on.
         raise UserError(f"{folder}: its splits are lists of files. Move the pictures and labels into train/ and val/.")
     return found

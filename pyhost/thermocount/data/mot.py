@@ -23,6 +23,7 @@ MOST_BOXES_IN_A_FRAME = 10_000
 _MOST_BYTES = 2e9
 _MOST_PIXELS = 1e6
 _MOST_TITLE_LINES = 10
+_LONGEST_LINE = 10_000
 _COLUMNS = "frame, id, left, top, width, height, confidence"
 # What a header may call each of the first six columns.
 _HEADINGS = ("frame", "id|track|object", "left|x", "top|y", "width|w$", "height|h$")
@@ -35,7 +36,9 @@ def read_table(path: Path) -> Table:
     rows = array("d")
     titles = 0
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
+            if len(line) == _LONGEST_LINE:
+                raise UserError(f"{path}, line {number}: is too long for a row of {_COLUMNS}.")
             fields = _fields(line)
             if not fields or fields[0].startswith("#"):
                 continue

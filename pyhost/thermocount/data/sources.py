@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from thermocount.data import LONGEST_SIDE
 from thermocount.data.folders import files_in
 from thermocount.errors import UserError
 
@@ -21,8 +22,7 @@ Grey = NDArray[np.uint8]
 Picture = np.ndarray | Path | str
 """A file, or an array of any depth that is grey, BGR or BGRA."""
 
-PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
-LONGEST_SIDE = 16384
+PICTURE_SUFFIXES = frozenset({".bmp", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
 _CHROMA_SIZE = (128, 128)
 _FULL_RANGE = 2
 """FFmpeg's AVCOL_RANGE_JPEG."""
@@ -134,7 +134,8 @@ class FrameConverter:
             luma = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : frame.width]
             grey = cv2.addWeighted(luma, 255 / 219, luma, 0, -16 * 255 / 219)
         else:
-            deep = layout.components[0].bits > 8
+            # Deep colour is made for the eye already. Only deep grey is raw.
+            deep = len(layout.components) == 1 and layout.components[0].bits > 8
             grey = self._to_grey.reformat(frame, format="gray16le" if deep else "gray", threads=1).to_ndarray()
         return _grey(np.rot90(grey, round(frame.rotation / 90)) if frame.rotation else grey)
 
@@ -155,6 +156,8 @@ class Video:
                 stream = container.streams.video[0]
                 # A bare stream has no duration, and its average is a placeholder.
                 self._own_fps = float((stream.duration and stream.average_rate) or stream.guessed_rate or 25)
+                # Where the rate varies, parts run faster than the average.
+                top_fps = max(self._own_fps, float(stream.guessed_rate or 0))
                 self._duration_s = (
                     float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0
                 )
@@ -163,12 +166,13 @@ class Video:
         except (av.FFmpegError, IndexError) as error:
             raise UserError(f"{path} is not a picture or a video, or it is damaged.") from error
         self.fps = min(fps or math.inf, self._own_fps)
+        self._thinning = (fps, top_fps) if fps and fps < top_fps else None
         self.total = round(self._duration_s * self.fps) or None
 
     def __iter__(self) -> Iterator[Shot]:
         import av
 
-        thinner = Thinner(self.fps, self._own_fps) if self.fps < self._own_fps else None
+        thinner = Thinner(*self._thinning) if self._thinning else None
         convert = FrameConverter()
         start_s, time_s = None, -1 / self._own_fps
         try:
@@ -194,7 +198,9 @@ def _decode(path: Path) -> np.ndarray:
         pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    except cv2.error:
+    except cv2.error as error:
+        if "CV_IO_MAX_IMAGE" in str(error):
+            raise _too_large(str(path)) from None
         pixels = None
     if pixels is None:
         raise UserError(f"{path} is not a picture, or it is damaged.")
@@ -203,22 +209,36 @@ def _decode(path: Path) -> np.ndarray:
 
 def _within_limit(pixels: np.ndarray, name: str) -> np.ndarray:
     if max(pixels.shape) > LONGEST_SIDE:
-        raise UserError(f"{name} is more than {LONGEST_SIDE} pixels a side.")
+        raise _too_large(name)
     return pixels
+
+
+def _too_large(name: str) -> UserError:
+    return UserError(f"{name} is more than {LONGEST_SIDE} pixels a side.")
 
 
 def _grey(pixels: np.ndarray) -> Grey:
     if pixels.dtype != np.uint8:
-        pixels = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
+        pixels = pixels.astype(np.float32)
     if pixels.ndim == 3:
         pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
-    if pixels.dtype == np.uint8:
-        return np.ascontiguousarray(pixels)
-    # Raw counts fill a sliver of 16 bits. A far face is a little beyond the medians' range; a dead pixel is far beyond.
-    low, high, _, _ = cv2.minMaxLoc(cv2.medianBlur(pixels, 3))
-    sound = pixels[np.abs(pixels - (low + high) / 2) <= high - low]
-    coldest, warmest = float(sound.min()), float(sound.max())
-    return ((pixels - coldest) * (255 / (warmest - coldest or 1))).clip(0, 255).round().astype(np.uint8)
+    return np.ascontiguousarray(pixels) if pixels.dtype == np.uint8 else _stretched(pixels)
+
+
+def _stretched(pixels: np.ndarray) -> Grey:
+    """Raw counts and temperatures fill a sliver of their range. It changes `pixels`."""
+    # Tools put NaN or zero where they have masked or rotated a picture.
+    np.nan_to_num(pixels, copy=False, posinf=0, neginf=0)
+    measured = (pixels != 0).view(np.uint8)
+    low, high, _, _ = cv2.minMaxLoc(cv2.medianBlur(pixels, 3), cv2.erode(measured, np.ones((3, 3), np.uint8)))
+    if low == high:
+        low, high, _, _ = cv2.minMaxLoc(cv2.medianBlur(pixels, 3))
+    # A far face is a little beyond the medians' range; a dead pixel is far beyond.
+    sound = cv2.inRange(pixels, np.array(low - (high - low) / 2), np.array(high + (high - low) / 2))
+    coldest, warmest, _, _ = cv2.minMaxLoc(pixels, sound)
+    pixels -= coldest
+    pixels *= 255 / (warmest - coldest or 1)
+    return pixels.clip(0, 255, out=pixels).round(out=pixels).astype(np.uint8)
 
 
 def _chroma(pixels: np.ndarray) -> Grey | None:

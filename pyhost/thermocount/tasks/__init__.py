@@ -12,6 +12,7 @@ from typing import Any
 from invoke import Collection, Exit, Task
 
 from thermocount import __version__
+from thermocount.data import LONGEST_SIDE
 from thermocount.errors import UserError
 from thermocount.tasks.command_line import CommandLine
 
@@ -21,6 +22,8 @@ def _failing_in_one_line(body: Callable[..., Any]) -> Callable[..., Any]:
     def command(*arguments: Any, **options: Any) -> Any:
         # Invoke turns Python's bytecode cache off, which would make every heavy import slow.
         sys.dont_write_bytecode = False
+        # OpenCV reads these as it loads, and then refuses a larger picture from its header.
+        os.environ.update({f"OPENCV_IO_MAX_IMAGE_{side}": str(LONGEST_SIDE) for side in ("WIDTH", "HEIGHT")})
         if isinstance(sys.stdout, io.TextIOWrapper):
             # Messages are JSON, whatever the locale.
             sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)

@@ -38,6 +38,7 @@ def test_files_as_people_save_them_read_alike(tmp_path, text):
         (CLEAN + "1e12,-1,11,20,12,30,0.9", "line 3: the frame"),
         ("frame,id,x1,y1,x2,y2,conf\n" + CLEAN, "line 1: the columns must be"),
         ("a shopping list\n", "has no rows"),
+        pytest.param("1," * 100_000, "line 1: is too long", id="endless"),
     ],
 )
 def test_a_fault_is_named_by_its_line(tmp_path, text, message):

@@ -27,6 +27,17 @@ def test_u23_sixteen_bits_are_stretched_not_cut_even_with_a_dead_pixel(tmp_path,
     assert np.array_equal(read_picture(tmp_path / name), RAMP)
 
 
+@pytest.mark.parametrize("blank", [np.nan, 0])
+def test_a_masked_margin_does_not_wash_out_temperatures(tmp_path, blank):
+    cv2.imwrite(tmp_path / "kelvin.tiff", np.pad(280 + RAMP.astype(np.float32) / 10, 8, constant_values=blank))
+    assert np.array_equal(read_picture(tmp_path / "kelvin.tiff"), np.pad(RAMP, 8))
+
+
+def test_sixteen_bits_of_black_and_one_grey_stay_apart(tmp_path):
+    cv2.imwrite(tmp_path / "a.png", 900 * (RAMP > 99).astype(np.uint16))
+    assert np.array_equal(read_picture(tmp_path / "a.png"), 255 * (RAMP > 99))
+
+
 def test_colour_and_transparency_become_grey(tmp_path):
     cv2.imwrite(tmp_path / "a.png", cv2.cvtColor(RAMP, cv2.COLOR_GRAY2BGRA))
     assert np.array_equal(read_picture(tmp_path / "a.png"), RAMP)
@@ -55,6 +66,21 @@ def test_video_keeps_its_grey_range_and_is_thinned_in_its_own_time(tmp_path, nam
     assert np.abs(shots[0].picture.astype(int) - RAMP).mean() < 2
     assert np.abs(shots[0].chroma.astype(int) - 128).max() <= 1
     assert [shot.time_s for shot in shots] == pytest.approx(np.arange(25) / 8.3, abs=0.6 / 30)
+
+
+def test_ten_bit_video_is_not_stretched_and_a_burst_is_thinned(tmp_path):
+    dull = RAMP // 2 + 60
+    with av.open(tmp_path / "clip.mp4", "w") as container:
+        stream = container.add_stream("h264", rate=30, options={"bf": "0"})
+        stream.height, stream.width, stream.pix_fmt = *RAMP.shape, "yuv420p10le"
+        for tick in [*range(30), 300, 301]:
+            frame = av.VideoFrame.from_ndarray(dull, "gray")
+            frame.pts = tick
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    shots = list(open_source(tmp_path / "clip.mp4", fps=5))
+    assert [shot.time_s for shot in shots] == pytest.approx([0, 0.2, 0.4, 0.6, 0.8, 10])
+    assert np.abs(shots[0].picture.astype(int) - dull).mean() < 2
 
 
 def test_a_video_that_was_cut_short_says_so(tmp_path):
