@@ -1,0 +1,1 @@
+"""The crowd models for ordinary cameras, and their training."""

@@ -12,9 +12,10 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
+from thermocount import _core
 from thermocount.data.points import Points, PointSample
 from thermocount.data.sources import Grey, read_picture
-from thermocount.model.record import InputScaling
+from thermocount.model.record import InputScaling, Record
 
 _PIXELS_KEPT = 2**31
 _ZOOM_SPREAD = 0.28
@@ -51,9 +52,10 @@ class Cropping:
 class Batches(Dataset):
     """The same step always gives the same batch, so a run can be resumed."""
 
-    def __init__(self, samples: Sequence[PointSample], cropping: Cropping, pixel_budget: int, seed: int) -> None:
-        self._samples, self._cropping, self._pixel_budget, self._seed = samples, cropping, pixel_budget, seed
-        self._read = functools.lru_cache(_PIXELS_KEPT // pixel_budget)(self._read_sample)
+    def __init__(self, samples: Sequence[PointSample], cropping: Cropping, record: Record, seed: int) -> None:
+        self._samples, self._cropping, self._seed = samples, cropping, seed
+        self._record = _core.ModelRecord(record.to_json())
+        self._read = functools.lru_cache(_PIXELS_KEPT // record.pixel_budget)(self._read_sample)
 
     def __getitem__(self, step: int) -> Batch:
         random = np.random.default_rng([self._seed, step])
@@ -68,8 +70,9 @@ class Batches(Dataset):
     def _read_sample(self, number: int) -> tuple[Grey, Points]:
         sample = self._samples[number]
         whole = read_picture(sample.path)
-        picture = _within_budget(whole, self._pixel_budget)
-        return picture, sample.fractions(whole.shape) * np.array(picture.shape[::-1], np.float32)
+        prepared, layout = _core.prepare(whole, self._record)
+        width, height = layout.content
+        return prepared[:height, :width], sample.fractions(whole.shape) * np.array(layout.content, np.float32)
 
     def _crop(
         self, picture: Grey, points: Points, zoom: float, random: np.random.Generator
@@ -108,11 +111,6 @@ def _relit(content: Grey, random: np.random.Generator) -> np.ndarray:
     if random.random() < 0.15:
         lit += random.standard_normal(lit.shape, np.float32) * random.uniform(0.01, 0.06)
     return lit
-
-
-def _within_budget(picture: Grey, pixel_budget: int) -> Grey:
-    scale = math.sqrt(pixel_budget / picture.size)
-    return picture if scale >= 1 else _resized(picture, *(max(1, round(side * scale)) for side in picture.shape[::-1]))
 
 
 def _scaled_grey(grey: np.ndarray) -> np.ndarray:

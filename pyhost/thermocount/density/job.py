@@ -72,13 +72,13 @@ def plan_job(data: Sequence[Path], choices: Choices) -> Job:
     if isinstance(network, MobileCount):
         epochs, steps, rate = (10, 100, 5e-4) if choices.weights else (60, 500, 1.5e-3)
         schedule = Schedule(choices.epochs or epochs, choices.steps or steps, rate)
-        batches = Batches(training, _MOBILE_CROPS, network.pixel_budget, choices.seed)
+        batches = Batches(training, _MOBILE_CROPS, network.record, choices.seed)
         freeze = partial(_freeze_mobile, network, choices, schedule)
         course = Course(batches, poisson_loss, _mobile_optimisers, validate, freeze, scores_are_errors=True)
     else:
         schedule = _Steady(choices.epochs or 200, choices.steps or 2000, 1e-5)
         side = min(_VGGT_CROPS.side, -(-longest_side // SIDE_STEP) * SIDE_STEP)
-        batches = Batches(training, replace(_VGGT_CROPS, side=side), network.pixel_budget, choices.seed)
+        batches = Batches(training, replace(_VGGT_CROPS, side=side), network.record, choices.seed)
         loss = partial(matching_loss, weights=choices.loss_weights)
         course = Course(batches, loss, _vggt_optimisers, validate, lambda _: network.train(), scores_are_errors=True)
     fingerprint = _fingerprint(network, training, schedule, choices)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -24,7 +26,8 @@ def batch_of(points):
 
 @pytest.mark.parametrize("pixel_budget", [10**6, 4000])
 def test_points_follow_their_people_through_shrinking_zooms_and_flips(dots, pixel_budget):
-    batches = Batches(read_points(dots).samples, Cropping(30, 64, (0.6, 2), on_people=0.5), pixel_budget, seed=1)
+    record = replace(MobileCount().record, pixel_budget=pixel_budget)
+    batches = Batches(read_points(dots).samples, Cropping(30, 64, (0.6, 2), on_people=0.5), record, seed=1)
     batch = batches[7]
     assert sum(map(len, batch.points)) > 100
     for picture, points in zip(batch.pictures, batch.points, strict=True):
