@@ -123,6 +123,11 @@ def test_a_rising_level_a_silent_camera_and_a_drill_stand_out_until_acknowledged
         cameras["a"] = {"name": "North", "count": 1, "results": [box], "width": 384, "height": 288}
         expect(page.locator("#boxes rect")).to_have_attribute("height", "30")
 
+        zones = {f"bay {n}": {"people": n, "level": "high" if n == 50 else "normal"} for n in range(64)}
+        cameras["a"] = cameras["a"] | {"zones": zones}
+        expect(page.locator("#zones tr").first).to_contain_text("bay 50")
+        assert page.locator(".subject").bounding_box()["height"] < 400
+
     hub.stop()
     expect(page.locator("#connection")).to_have_text("No connection")
     expect(page.locator("#subject-now")).to_have_text("\u2013Unknown")

@@ -27,7 +27,7 @@ function showCounts(count) {
   if (nowS - counts.at(-1)?.timeS > 5) counts.push({ timeS: nowS, count: null });
   counts = [...counts.filter(({ timeS }) => nowS - timeS < SPAN_S), { timeS: nowS, count }];
   const data = counts.map(({ timeS, count }) => ({ x: Math.round(10 * (timeS - nowS)) / 10, y: count }));
-  const x = { type: "linear", min: -SPAN_S, max: 0, ticks: { stepSize: 30, callback: (s) => (s ? `${-s} s ago` : "now") } };
+  const x = { type: "linear", min: -SPAN_S, max: 0, ticks: { stepSize: 30, maxRotation: 0, callback: (s) => (s ? `${-s} s ago` : "now") } };
   const datasets = [line("People", data, COLOURS[0], { fill: true, backgroundColor: `${COLOURS[0]}33`, pointRadius: 0 })];
   if (window.Chart) plot("live-chart", "line", { datasets }, { ...countScales(), x }, { legend: { display: false } });
 }

@@ -4,7 +4,7 @@ import { request } from "./api.js";
 import { attempt, byId, element, figure, fillTable } from "./shared/dom.js";
 import { levelBadge } from "./shared/levels.js";
 import { nameOf, pathOf, route, state } from "./state.js";
-import { present, whole } from "./tiles.js";
+import { byConcern, present, whole } from "./tiles.js";
 
 export function showSubject() {
   const { view, id } = route();
@@ -15,9 +15,9 @@ export function showSubject() {
   byId("subject-health").textContent = health.text;
   byId("subject-health").classList.toggle("bad", Boolean(health.bad));
   byId("subject-now").replaceChildren(element("b", {}, count), levelBadge(level));
-  const zones = Object.entries((state.connected && subject?.zones) || {});
+  const zones = Object.entries((state.connected && subject?.zones) || {}).map(([name, zone]) => ({ ...zone, id: name }));
   byId("zones-table").hidden = !zones.length;
-  fillTable("zones", zones.map(([name, zone]) => [name, whole(zone.people), figure(zone.per_m2, 2), levelBadge(zone.level ?? "unknown")]));
+  fillTable("zones", byConcern(zones).map((zone) => [nameOf(zone), whole(zone.people), figure(zone.per_m2, 2), levelBadge(zone.level)]));
   const appearedByItself = ["mqtt", "rest"].includes(subject?.source);
   byId("retire").hidden = !(state.hub.may_write && appearedByItself && ["silent", "offline"].includes(subject.state));
 }

@@ -59,7 +59,7 @@ function showTiles(kind, subjects) {
   if (tiles.length !== old.size || tiles.some((tile, index) => tile !== list.children[index])) list.replaceChildren(...tiles);
 }
 
-const byConcern = (subjects) => subjects.toSorted((a, b) => CONCERN.indexOf(b.level) - CONCERN.indexOf(a.level) || byName(a, b));
+export const byConcern = (subjects) => subjects.toSorted((a, b) => CONCERN.indexOf(b.level) - CONCERN.indexOf(a.level) || byName(a, b));
 
 function showSummary() {
   const counting = state.connected ? state.cameras.filter((camera) => camera.count != null) : [];
