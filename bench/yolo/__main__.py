@@ -9,15 +9,16 @@ import numpy as np
 from bench.accuracy.pictures import LEAST_AP
 from bench.tracking.table import print_table
 from bench.yolo.peer import run_with_ultralytics
+from thermocount.data.dataset import spread
 from thermocount.data.formats import read_dataset
 from thermocount.data.sources import read_picture
 from thermocount.detector import Detector
 from thermocount.evaluation.detections import detect_in
 from thermocount.evaluation.precision import mean_ap50
-from thermocount.model.gate import MAX_LOSS
-from thermocount.model.quantize import Options, quantize, spread
 from thermocount.model.runtimes import load_graph
 from thermocount.plugin.model import packaged_model
+from thermocount.quantization.boxes import Options, quantize
+from thermocount.quantization.gate import MAX_LOSS
 
 _HERE = Path(__file__).parent
 _COMPARED_PICTURES = 50

@@ -8,11 +8,11 @@ import onnx
 from matplotlib import cbook
 
 from thermocount.errors import UserError
-from thermocount.model.calibration import observe
 from thermocount.model.graph import Graph, Quantization
 from thermocount.model.int8 import Calibration, Scheme, to_int8
 from thermocount.model.onnx_builder import OnnxBuilder
 from thermocount.model.onnx_import import import_onnx
+from thermocount.quantization.calibration import observe
 
 _MOBILENET_V2_WEIGHTS = "timm/mobilenetv2_100.ra_in1k"
 # The usual ImageNet scaling, with one mean and spread for all three colours.

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+Item = TypeVar("Item")
 Boxes = NDArray[np.float32]
 """Rows of left, top, right, bottom."""
 
@@ -38,6 +40,12 @@ def boxes_between(corners: ArrayLike, size: ArrayLike) -> Boxes:
     if not (np.isfinite(pixels).all() and (sides > 0).all()):
         raise ValueError("a box or a picture's size is not a usable number")
     return as_boxes((np.sort(pixels, axis=1) / sides).clip(0, 1))
+
+
+def spread(samples: Sequence[Item], most: int) -> list[Item]:
+    """At even steps, from the first."""
+    count = min(most, len(samples))
+    return [samples[i * len(samples) // count] for i in range(count)]
 
 
 def areas(boxes: Boxes) -> NDArray[np.float32]:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from thermocount.data.dataset import spread
 from thermocount.data.points import PointSample
 from thermocount.density.mobile import MobileCount
 from thermocount.density.validation import density_maps
-from thermocount.model.quantize import spread
 from thermocount.progress import track
 
 _MOST_PICTURES = 400

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from thermocount.data.dataset import spread
 from thermocount.data.formats import sets_in, splits_of
 from thermocount.data.points import PointSample, PointSet, read_points
-from thermocount.model.quantize import spread
 
 _HELD_OUT_SHARE = 0.1
 _MOST_VALIDATION_PICTURES = 300

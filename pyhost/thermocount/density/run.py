@@ -7,9 +7,9 @@ from thermocount.density.export import to_onnx
 from thermocount.density.job import Job
 from thermocount.density.levelling import levelled
 from thermocount.density.mobile import MobileCount
-from thermocount.density.quantize import quantize_on
 from thermocount.density.weights import load_network
 from thermocount.progress import say
+from thermocount.quantization.counts import quantize_on
 from thermocount.training.loop import best_device, follow
 from thermocount.training.run_folder import claim, show_progress
 

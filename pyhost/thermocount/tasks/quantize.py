@@ -39,9 +39,9 @@ def quantize(
     if Path(model).suffix.lower() == ".tflite":
         raise UserError(f"{model} is a .tflite already. Give the float model, as an .onnx file.")
 
-    from thermocount.density import quantize as for_density
     from thermocount.density.pictures import divide
-    from thermocount.model import quantize as for_boxes
+    from thermocount.quantization import boxes as for_boxes
+    from thermocount.quantization import counts as for_density
 
     density = for_density.density_only(Path(model))
     suffix = for_density.int8_suffix(density[0]) if density else ".tflite"

@@ -8,16 +8,16 @@ import pytest
 
 from pyhost.model.networks import Builder, detector
 from thermocount.errors import UserError
-from thermocount.model.calibration import Probe, observe
 from thermocount.model.convert import qdq_to_tflite
 from thermocount.model.description import model_json
-from thermocount.model.equalisation import equalise
 from thermocount.model.graph import WEIGHTED
 from thermocount.model.int8 import Calibration, Scheme, input_quantization, to_int8
 from thermocount.model.onnx_import import import_onnx
 from thermocount.model.record import InputScaling, Record
 from thermocount.model.runtimes import LiteRt, OnnxRuntime, float_input, int8_input, interpreter_for, open_runtime
 from thermocount.model.tflite import read_tflite, write_tflite
+from thermocount.quantization.calibration import Probe, observe
+from thermocount.quantization.equalisation import equalise
 
 
 def noise(width=64, height=32, seed=0):

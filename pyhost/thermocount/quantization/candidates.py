@@ -7,12 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 import onnx
 
-from thermocount.model.calibration import Observations, observe
-from thermocount.model.equalisation import equalise
 from thermocount.model.graph import Graph
 from thermocount.model.int8 import Calibration, Scheme, needs_calibration, to_int8
 from thermocount.model.record import Record
 from thermocount.model.runtimes import float_input
+from thermocount.quantization.calibration import Observations, observe
+from thermocount.quantization.equalisation import equalise
 
 # Whatever the calibration pictures happened to show: confidences from 0.0003 to 0.9997, and up to 55 people in a cell.
 _LOGIT_RANGE = (-8.0, 8.0)

@@ -13,10 +13,11 @@ from thermocount.data.simulator import square
 from thermocount.data.sources import read_picture
 from thermocount.data.yolo import write_yolo
 from thermocount.detector import Detector
-from thermocount.model import calibration, runtimes
+from thermocount.model import runtimes
 from thermocount.model.onnx_file import stored_record
 from thermocount.model.record import RECORD_NAME
 from thermocount.paths import WEIGHTS
+from thermocount.quantization import calibration
 
 FLOAT_MODEL = WEIGHTS / "detector.onnx"
 

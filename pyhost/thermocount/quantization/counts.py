@@ -10,18 +10,19 @@ import numpy as np
 import onnx
 
 from thermocount import _core
+from thermocount.data.dataset import spread
 from thermocount.data.points import PointSample, PointSet
 from thermocount.data.sources import read_picture
 from thermocount.detector import Detector
-from thermocount.model.candidates import candidates
 from thermocount.model.convert import float_graph
 from thermocount.model.graph import SENSOR_SIZE
 from thermocount.model.onnx_file import load_onnx, stored_record
-from thermocount.model.quantize import detector_for, prepared, spread
 from thermocount.model.record import Record
 from thermocount.model.runtimes import float_input
 from thermocount.model.tflite import write_tflite
 from thermocount.progress import say, track
+from thermocount.quantization.candidates import candidates
+from thermocount.quantization.trials import detector_for, prepared
 
 MOST_DIFFERENCE = 0.03
 

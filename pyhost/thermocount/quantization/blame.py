@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import onnx
 
-from thermocount.model.calibration import Probe
 from thermocount.model.graph import Graph
 from thermocount.model.record import InputScaling
 from thermocount.model.runtimes import float_input, int8_input, interpreter_for
+from thermocount.quantization.calibration import Probe
 
 _TINY = 1e-12
 

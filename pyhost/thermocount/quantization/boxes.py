@@ -1,31 +1,22 @@
 """From a float detector to an int8 one that is shown to detect as well."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
 
-import numpy as np
-
-from thermocount import _core
-from thermocount.data.dataset import Dataset, Sample
+from thermocount.data.dataset import Dataset, Sample, spread
 from thermocount.data.formats import read_dataset, splits_of
-from thermocount.data.points import PointSample
-from thermocount.data.sources import read_picture
-from thermocount.detector import Detector
 from thermocount.errors import UserError
-from thermocount.model.blame import worst_layers
-from thermocount.model.candidates import candidates
 from thermocount.model.convert import float_graph
-from thermocount.model.gate import MAX_LOSS, Gate
 from thermocount.model.graph import SENSOR_SIZE, Graph
 from thermocount.model.int8 import needs_calibration
 from thermocount.model.onnx_file import load_detector
 from thermocount.model.tflite import write_tflite
 from thermocount.progress import say
-
-Item = TypeVar("Item")
+from thermocount.quantization.blame import worst_layers
+from thermocount.quantization.candidates import candidates
+from thermocount.quantization.gate import MAX_LOSS, Gate
+from thermocount.quantization.trials import detector_for, prepared
 
 MIN_PICTURES = 4
 CALIBRATION_PICTURES = 100
@@ -107,20 +98,3 @@ def _divide(data: Path) -> tuple[Sequence[Sample], Dataset]:
     if min(len(calibration), len(check.samples)) < MIN_PICTURES // 2:
         raise UserError(f"{data}: too few pictures to calibrate on some and check on others. Give about 200.")
     return spread(calibration, CALIBRATION_PICTURES), replace(check, samples=spread(check.samples, CHECK_PICTURES))
-
-
-def spread(samples: Sequence[Item], most: int) -> list[Item]:
-    count = min(most, len(samples))
-    return [samples[i * len(samples) // count] for i in range(count)]
-
-
-def prepared(samples: Sequence[Sample | PointSample], record: _core.ModelRecord) -> list[np.ndarray]:
-    return [_core.prepare(read_picture(sample.path), record)[0] for sample in samples]
-
-
-def detector_for(content: bytes, suffix: str) -> Detector:
-    """Through a file, so that the gate sees what `detect` will."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, f"model{suffix}")
-        path.write_bytes(content)
-        return Detector(path)

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from thermocount.model.calibration import Observations
 from thermocount.model.graph import WEIGHTED, Graph, Operator
+from thermocount.quantization.calibration import Observations
 
 _PASSES_GAIN = ("ADD", "MAX_POOL_2D", "MEAN", "PAD", "RELU", "RESIZE_NEAREST_NEIGHBOR")
 _LEAST_WEIGHT_SHARE = 1e-4
