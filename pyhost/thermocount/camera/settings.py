@@ -52,6 +52,10 @@ def changes(current: Settings, wanted: Settings, model: str, replace_drawn: bool
     """The merge patch to send, and the drawn keys that stay as they are although `wanted` differs."""
     protected = [] if replace_drawn else [key for key in drawn(current) if key in wanted]
     patch = {key: value for key, value in wanted.items() if key not in protected}
+    # These only make sense whole, so what the file leaves out must not stay.
+    for key in ("ground", "lens"):
+        if patch.get(key):
+            patch[key] = dict.fromkeys(current.get(key) or {}) | patch[key]
     if not drawn(current) and model in _SENSOR_SIZES:
         patch.setdefault("capture", _SENSOR_SIZES[model])
     as_stored = json.loads(Site(json.dumps(wanted)).to_json())

@@ -215,6 +215,18 @@ def test_a_login_for_one_broker_never_goes_to_another():
     assert settings.wanted({"mqtt": {"verify": True}}, own, "")["mqtt"]["password"] == "for old"
 
 
+def test_a_file_replaces_the_ground_and_the_lens_whole(stand_in, thermocount, connect, eap):
+    camera, corners = stand_in(), [[0, 0], [1, 0], [1, 1], [0, 1]]
+    lens = {"size": [384, 288], "fx": 300, "fy": 300, "cx": 192, "cy": 144, "k": [0, 0, 0, 0]}
+    old = {"ground": {"height_m": 6, "tilt_deg": 30, "fov_deg": 55}, "lens": lens | {"zoom": 0.8}}
+    new = {"ground": {"image": corners, "metres": corners}, "lens": lens}
+    for site in (old, new):
+        given = ("--eap", eap("host"), "--site", write_json("site.json", site), "--replace-drawn")
+        assert thermocount("deploy", "--host", camera.host, *given).returncode == 0
+    stored = connect(camera.host).plugin("GET", "admin/settings")
+    assert (stored["ground"], stored["lens"]["zoom"]) == (new["ground"], 1)
+
+
 def test_cameras_install_at_the_same_time(stand_in, thermocount, eap, long):
     cameras = [stand_in() for _ in range(50 if long else 4)]
     # No upload goes on until all have begun, which one camera after another could never pass.
