@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,15 +60,25 @@ def leads_s(square: Square, levels: int, seed: int) -> list[int]:
     return [int(above.argmax()) - told for above, told in zip(passed, told_s, strict=True) if above.any()]
 
 
-def false_warnings(square: Square, seed: int) -> int:
-    """In an ordinary day: every forecast, and every raised level of the scene. The grid's levels are true ones."""
+class Day(NamedTuple):
+    false_warnings: int
+    """Every forecast, and every raised level of the scene."""
+    grid_changes: int
+    grid_raised_s: int
+
+
+def quiet_day(square: Square, seed: int) -> Day:
     rng = np.random.default_rng([2, seed])
-    day = square.watch(ordinary_day(square.thresholds[0], rng), DAY_S, rng)
-    return sum(
-        alert["next_level_s"] is not None or (alert["scope"] == "scene" and alert["level"] != "normal")
-        for _, alerts in day
-        for alert in alerts
-    )
+    false_warnings, changes, raised_s, raised = 0, 0, 0, False
+    for _, alerts in square.watch(ordinary_day(square.thresholds[0], rng), DAY_S, rng):
+        for alert in alerts:
+            scope, level = alert["scope"], alert["level"]
+            false_warnings += alert["next_level_s"] is not None or (scope == "scene" and level != "normal")
+            if scope == "grid":
+                changes += level != alert["previous"]
+                raised = level != "normal"
+        raised_s += raised
+    return Day(false_warnings, changes, raised_s)
 
 
 def hovering_alerts(threshold: float, seed: int) -> int:

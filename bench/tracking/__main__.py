@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from bench.tracking import comparison, cycles, tuning, videos, walks
+from bench.tracking import comparison, cycles, fixtures, tuning, videos, walks
 from bench.tracking.peers import open_peers
 from bench.tracking.trials import HELD_OUT, TUNED_ON, Trial
 
@@ -15,6 +15,7 @@ _PARTS = {
     "walks": "walking speed on simulated walks",
     "video": "crossings from labelled thermal video",
     "idle": "counts on labelled video with and without the idle mode",
+    "fixtures": "boxes that are left out as scenery, rightly and wrongly",
     "cycles": "modelled cycles for the lens, an empty night and a dense crowd",
     "tune": "search for each side's best settings",
 }
@@ -29,6 +30,8 @@ def _measure(part: str, data: Path, model: Path | None) -> bool:
             return videos.measure_crossings(data / "video", model)
         case "idle":
             return videos.compare_idle(data / "video", model)
+        case "fixtures":
+            return fixtures.measure_fixtures(data / "video" / "m3svd", model)
         case "cycles":
             return cycles.measure_cycles(model)
     with open_peers() as peers:

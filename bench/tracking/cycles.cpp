@@ -1,14 +1,17 @@
 // Counts costs that whole frames do not show: the lens's pass alone, an empty night with and without the idle
-// mode, and a dense crowd's count and levels. It prints a line of JSON for each counted stretch.
+// mode, a dense crowd's count and levels, and the search for fixtures. It prints a line of JSON for each counted
+// stretch.
 #include <cstring>
 #include <iostream>
 #include <random>
 
+#include "analytics/fixtures.h"
 #include "bench/job.h"
 #include "pipeline/engine_tensor.h"
 #include "pipeline/messages.h"
 #include "pipeline/pipeline.h"
 #include "toolchain/cycle_counter/markers.h"
+#include "vision/picture_checks.h"
 
 namespace thermocount::bench {
 namespace {
@@ -82,6 +85,28 @@ void count_crowding(const pipeline::Site& site) {
   });
 }
 
+/// At 640x480, with 20 doubtful boxes among 100, once the first ten seconds are over.
+void count_fixtures() {
+  vision::Thumbnail thumbnail;
+  thumbnail.update(night(1).view(), {128, 96});
+  std::vector<vision::Detection> boxes;
+  for (int box = 0; box < 100; ++box) {
+    const auto left = static_cast<float>(6 * box);
+    boxes.push_back({{left, 200, left + 20, 250}, box < 80 ? 0.9F : 0.55F});
+  }
+  analytics::Fixtures fixtures;
+  const auto process = [&](int frame) {
+    auto detections = boxes;
+    const pipeline::CaptureTime time(std::chrono::milliseconds(125 * frame));
+    fixtures.take_out(time, thumbnail.picture(), {640, 480}, detections, 0.5F, 0.7F);
+  };
+  process(-100);
+  process(0);
+  count("fixtures", kFrames, [&] {
+    for (int frame = 1; frame <= kFrames; ++frame) process(frame);
+  });
+}
+
 }  // namespace
 }  // namespace thermocount::bench
 
@@ -94,6 +119,7 @@ int main(int argc, char** argv) try {
   bench::count_correction("rotation", {90, {}});
   bench::count_night("busy", job.model(), site);
   bench::count_crowding(site);
+  bench::count_fixtures();
   site.idle = true;
   bench::count_night("idle", job.model(), site);
   return 0;

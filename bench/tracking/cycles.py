@@ -22,6 +22,7 @@ def measure_cycles(model: Path | None) -> bool:
         ["an empty night, a frame", f"{each['busy'] / 1e6:.1f} M"],
         ["the same in idle mode", f"{each['idle'] / 1e6:.1f} M, {each['busy'] / each['idle']:.1f}x fewer"],
         ["density and levels in a crowd at 640x480, a frame", f"{each['crowding'] / 1e6:.2f} M"],
+        ["fixtures, among 100 boxes at 640x480, a frame", f"{each['fixtures'] / 1e6:.2f} M"],
     ]
     print_table(["At 384x288", "modelled cycles"], rows)
     return each["lens"] <= 10 and each["busy"] >= 5 * each["idle"] and each["crowding"] <= 5e5

@@ -8,7 +8,9 @@ namespace thermocount::analytics {
 namespace {
 
 constexpr float kBlockSideM = 3;
-constexpr float kLeastBlockM2 = 6;  // What a mask leaves of a block counts as no less.
+constexpr float kStretchedSideM = 5;
+constexpr float kHarmlessShare = 0.75F;  // Of the first threshold. Such a block moves no level.
+constexpr float kLeastBlockM2 = 6;       // What a mask leaves of a block counts as no less.
 // For one cell of 8 pixels: wider means people under 10 pixels tall, and deeper is more than a block.
 constexpr float kWidestCellM = 1.4F;
 constexpr float kDeepestCellM = 4;
@@ -36,13 +38,13 @@ std::optional<Patch> resolved_patch(const GroundPlane& ground, const Box& box, P
   return Patch{area_of(corners), {across, down}};
 }
 
-Size block_size(Point cell_m, Size most) {
+Size block_size(float width_m, float depth_m, Point cell_m, Size most) {
   const auto cells = [](float wanted, int limit) {
     return static_cast<int>(std::clamp(std::round(wanted), 1.F, static_cast<float>(limit)));
   };
-  const int rows = cells(kBlockSideM / cell_m.y, most.height);
-  const float width_m = std::max(kBlockSideM, GroundCells::kBlockM2 / (static_cast<float>(rows) * cell_m.y));
-  return {cells(width_m / cell_m.x, most.width), rows};
+  const int rows = cells(depth_m / cell_m.y, most.height);
+  const float widening = std::max(1.F, depth_m / (static_cast<float>(rows) * cell_m.y));
+  return {cells(width_m * widening / cell_m.x, most.width), rows};
 }
 
 }  // namespace
@@ -60,12 +62,28 @@ GroundCells::GroundCells(const GroundPlane& ground, const Cells& cells, Size pic
       const auto patch = resolved_patch(ground, cell_box(cells, picture, column, row), cells.size_px);
       if (!patch) continue;
       too_far_[cell] = 0;
-      blocks_.push_back({cell, block_around(column, row, block_size(patch->size_m, bounds), bounds), 0});
+      const auto size = [&](float width_m, float depth_m) {
+        return block_size(width_m, depth_m, patch->size_m, bounds);
+      };
+      blocks_.push_back({cell,
+                         block_around(column, row, size(kBlockSideM, kBlockSideM), bounds),
+                         0,
+                         {size(kStretchedSideM, kBlockSideM), size(kBlockSideM, kStretchedSideM)}});
       if (row < judged_rows_) area_m2_ += areas[cell] = patch->area_m2 * shown[cell];
     }
   }
-  sums_.assign(areas, count_);
-  for (Block& block : blocks_) block.per_area = 1 / std::max(sums_.of(block.cells), kLeastBlockM2);
+  areas_.assign(areas, count_);
+  for (Block& block : blocks_) block.per_area = 1 / std::max(areas_.of(block.cells), kLeastBlockM2);
+}
+
+float GroundCells::stretched_density(const Block& block) const {
+  float density = 0;
+  for (const Size size : block.stretched) {
+    const CellBlock cells =
+        block_around(block.cell % count_.width, block.cell / count_.width, size, {count_.width, judged_rows_});
+    density = std::max(density, sums_.of(cells) / std::max(areas_.of(cells), kLeastBlockM2));
+  }
+  return density;
 }
 
 GroundCells::Findings GroundCells::survey(const std::vector<float>& people, const Thresholds& per_m2,
@@ -87,14 +105,20 @@ GroundCells::Findings GroundCells::survey(const std::vector<float>& people, cons
 
   levels.assign(people.size(), Level::kUnknown);
   std::array<float, kBins> people_by_density{};
-  for (const auto& [cell, block, per_area] : blocks_) {
-    const float density = sums_.of(block) * per_area;
+  const float harmless = kHarmlessShare * per_m2[0];
+  for (const Block& block : blocks_) {
+    const int cell = block.cell;
+    float density = sums_.of(block.cells) * block.per_area;
+    if (density > 1) people_by_density[std::min(static_cast<int>(density * kBinsPerUnit), kBins - 1)] += people_[cell];
+    if (density > harmless && density < per_m2[1]) {
+      const float on_its_own = std::max(harmless, density - (per_m2[1] - density));
+      density = std::clamp(stretched_density(block), on_its_own, density);
+    }
     found.peak_per_m2 = std::max(found.peak_per_m2, density);
     levels[cell] = density <= per_m2[0] ? Level::kNormal
                                         : level_above(density <= per_m2[1]   ? 1
                                                       : density <= per_m2[2] ? 2
                                                                              : 3);
-    if (density > 1) people_by_density[std::min(static_cast<int>(density * kBinsPerUnit), kBins - 1)] += people_[cell];
   }
   float denser = 0;
   for (int bin = kBins - 1; bin > 0 && found.aggregate_per_m2 == 0; --bin) {

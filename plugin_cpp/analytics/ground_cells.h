@@ -11,7 +11,9 @@ namespace thermocount::analytics {
 /// Finds the most crowded few square metres of the ground, which an average would hide.
 ///
 /// Around every cell of the picture lies a block that spans about 3 by 3 m, so a crush cannot fall
-/// between two of them. A smaller block would take a family for a crowd.
+/// between two of them. A smaller block would take a family for a crowd. Chance fills one of so many
+/// blocks to the first threshold all day long, so a block that is under the second counts for less
+/// unless the crowd goes on beside or behind it.
 class GroundCells {
  public:
   static constexpr float kBlockM2 = 9;
@@ -43,7 +45,10 @@ class GroundCells {
     int cell;
     CellBlock cells;
     float per_area;
+    std::array<Size, 2> stretched;  // Across the picture, and down it.
   };
+
+  float stretched_density(const Block& block) const;
 
   Size count_;
   int judged_rows_;
@@ -52,6 +57,7 @@ class GroundCells {
   std::vector<Block> blocks_;
   std::vector<float> people_;
   BlockSums sums_;
+  BlockSums areas_;
 };
 
 }  // namespace thermocount::analytics

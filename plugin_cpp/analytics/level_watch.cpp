@@ -15,6 +15,8 @@ constexpr size_t kMostRecent = 16;
 constexpr float kNear = 0.8F;  // Of a threshold.
 constexpr auto kFallWhenClearFor = 60s;
 constexpr auto kFallWhenBelowFor = 15min;
+constexpr auto kComesBackWithin = 30min;
+constexpr auto kLingersFor = 5min;
 constexpr auto kForecastHolds = 30s;
 constexpr auto kSameForecastWithin = 10min;
 constexpr float kUnjudgedCrowd = 25;
@@ -28,13 +30,16 @@ Rules Rules::of(const CrowdLimits& own, const CrowdLimits& site, std::optional<f
   return rules;
 }
 
-bool LevelWatch::Latch::update(CaptureTime now, float value, float threshold) {
+bool LevelWatch::Latch::update(CaptureTime now, float value, float threshold, bool lingers) {
   if (value > kNear * threshold) near_at_ = now;
   if (value > threshold) {
+    if (!on_) came_back_ = lingers && off_at_ && now - *off_at_ < kComesBackWithin;
     on_ = true;
     above_at_ = now;
-  } else if (now - near_at_ >= kFallWhenClearFor || now - above_at_ >= kFallWhenBelowFor) {
+  } else if (on_ && (now - near_at_ >= (came_back_ ? kLingersFor : kFallWhenClearFor) ||
+                     now - above_at_ >= kFallWhenBelowFor)) {
     on_ = false;
+    off_at_ = now;
   }
   return on_;
 }
@@ -45,11 +50,12 @@ void LevelWatch::Latch::resume(CaptureTime now) {
   near_at_ = now - kFallWhenClearFor;
 }
 
-int LevelWatch::Gauge::passed(CaptureTime now, float people, const Thresholds& thresholds) {
+int LevelWatch::Gauge::passed(CaptureTime now, float people, const Thresholds& thresholds, bool is_peak) {
   trend.add(now, people);
   int highest = 0;
   for (int i = 0; i < 3; ++i) {
-    if (latches[i].update(now, people, thresholds[i])) highest = i + 1;
+    // In a busy hour, one knot of people after another is the peak.
+    if (latches[i].update(now, people, thresholds[i], /*lingers=*/is_peak && i == 0)) highest = i + 1;
   }
   return highest;
 }
@@ -125,7 +131,7 @@ void LevelWatch::judge(CaptureTime now, const Reading& reading) {
   Thresholds on_area = rules_.per_m2;
   if (const auto area = rules_.area_m2) {
     for (float& threshold : on_area) threshold *= *area;
-    passed = std::max(passed, density_.passed(now, reading.on_area, on_area));
+    passed = std::max(passed, density_.passed(now, reading.on_area, on_area, rules_.is_peak));
     crowding_.per_m2 = reading.on_area / *area;
     const float as_a_whole =
         std::min(reading.on_area / kAggregatedPeople, reading.on_area / (kAggregatedPerM2 * *area));

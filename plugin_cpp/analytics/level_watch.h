@@ -51,12 +51,15 @@ class LevelWatch {
   /// Turns on above a threshold, and off once the value has stayed away from it.
   class Latch {
    public:
-    bool update(CaptureTime now, float value, float threshold);
+    /// If it `lingers`, it stays on for longer when it comes back soon after turning off.
+    bool update(CaptureTime now, float value, float threshold, bool lingers = false);
     /// Turns it on, to stay so only if the next value is near the threshold.
     void resume(CaptureTime now);
 
    private:
     bool on_ = false;
+    bool came_back_ = false;
+    std::optional<CaptureTime> off_at_;
     CaptureTime above_at_;
     CaptureTime near_at_;
   };
@@ -66,7 +69,7 @@ class LevelWatch {
     std::array<Latch, 3> latches;
     Trend trend;
 
-    int passed(CaptureTime now, float people, const Thresholds& thresholds);
+    int passed(CaptureTime now, float people, const Thresholds& thresholds, bool is_peak = false);
   };
 
   struct Forecast {

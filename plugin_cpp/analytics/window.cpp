@@ -21,6 +21,11 @@ void add(PresenceTotals& to, const PresenceTotals& more) {
   to.visit_s += more.visit_s;
 }
 
+template <typename Totals>
+void add(std::vector<Totals>& to, const std::vector<Totals>& more) {
+  for (size_t i = 0; i < more.size(); ++i) add(to[index_named(to, more[i].name, i)], more[i]);
+}
+
 }  // namespace
 
 Window& Window::operator+=(const Window& other) {
@@ -29,8 +34,8 @@ Window& Window::operator+=(const Window& other) {
   to = std::max(to, other.to);
   tracked_s += other.tracked_s;
   add(people, other.people);
-  for (const LineTotals& line : other.lines) add(lines[index_named(lines, line.name)], line);
-  for (const PresenceTotals& zone : other.zones) add(zones[index_named(zones, zone.name)], zone);
+  add(lines, other.lines);
+  add(zones, other.zones);
   walked_m += other.walked_m;
   walked_s += other.walked_s;
   located_person_s += other.located_person_s;

@@ -13,6 +13,8 @@ namespace thermocount::analytics {
 
 inline constexpr int kHeatColumns = 25;
 inline constexpr int kHeatRows = 19;
+/// Person-seconds, row by row.
+using Heat = std::array<float, size_t{kHeatColumns} * kHeatRows>;
 
 struct Crossings {
   int left = 0;
@@ -46,20 +48,27 @@ struct Window {
   std::vector<PresenceTotals> zones;
   double walked_m = 0;
   double walked_s = 0;
-  double located_person_s = 0;                                   ///< With a known place on the ground,
-  double distant_person_s = 0;                                   ///< and nobody within the distancing limit.
-  std::array<float, size_t{kHeatColumns} * kHeatRows> heat_s{};  ///< Person-seconds, row by row.
+  double located_person_s = 0;  ///< With a known place on the ground,
+  double distant_person_s = 0;  ///< and nobody within the distancing limit.
+  Heat heat_s{};
 
   /// Covers both spans, and matches lines and zones by name. The later sequence number stays.
   Window& operator+=(const Window& other);
 };
 
-/// Where the totals of that name are; they are added if there are none.
+/// Where the totals of that name are; the list's size if there are none. They are usually at `likely`.
 template <typename Totals>
-size_t index_named(std::vector<Totals>& list, const std::string& name) {
-  const auto found = std::find_if(list.begin(), list.end(), [&](const Totals& totals) { return totals.name == name; });
-  const auto index = static_cast<size_t>(found - list.begin());
-  if (found == list.end()) list.emplace_back().name = name;
+size_t find_named(const std::vector<Totals>& list, const std::string& name, size_t likely) {
+  if (likely < list.size() && list[likely].name == name) return likely;
+  return std::find_if(list.begin(), list.end(), [&](const Totals& totals) { return totals.name == name; }) -
+         list.begin();
+}
+
+/// The same, but they are added if there are none.
+template <typename Totals>
+size_t index_named(std::vector<Totals>& list, const std::string& name, size_t likely = 0) {
+  const size_t index = find_named(list, name, likely);
+  if (index == list.size()) list.emplace_back().name = name;
   return index;
 }
 

@@ -72,6 +72,7 @@ void serve(const service::Path& package, const Options& options) {
   service::Station station(package, identity,
                            [&](const pipeline::Site& site) { detector.record().class_indices(site.classes); });
 
+  station.has_density = detector.record().density.has_value();
   note_processor(station.facts);
   const RunMarker marker(package / "localdata", station.facts);
 

@@ -17,10 +17,12 @@ struct LevelEvent {
 constexpr std::array<LevelEvent, 3> kLevelEvents{
     {{Level::kElevated, "Elevated"}, {Level::kHigh, "High"}, {Level::kCritical, "Critical"}}};
 
+constexpr size_t kEventsOfALevel = kLevelEvents.size() + 1;  // The last is for an unknown one.
+
 // The order of declaration: these, then a left and a right for each line, then for each zone
 // whether it is occupied and its levels.
-enum : size_t { kCount, kNoVideo, kAggregated, kForecast, kFirstLevel, kFirstLine = kFirstLevel + kLevelEvents.size() };
-constexpr size_t kEventsOfAZone = 1 + kLevelEvents.size();
+enum : size_t { kCount, kNoVideo, kAggregated, kForecast, kFirstLevel, kFirstLine = kFirstLevel + kEventsOfALevel };
+constexpr size_t kEventsOfAZone = 1 + kEventsOfALevel;
 
 constexpr auto kRetryInterval = 2s;
 constexpr auto kCountInterval = 1s;
@@ -35,10 +37,12 @@ std::vector<std::string> names_of(const std::vector<Place>& places) {
 }
 
 void add_level_types(std::vector<axis::EventType>& types, const std::string& prefix, const std::string& zone) {
-  for (const auto& [level, name] : kLevelEvents) {
-    const std::string what = std::string(zone.empty() ? "crowd" : "zone's") + " level is at least " + name_of(level);
+  const auto add = [&](const char* name, const std::string& state) {
+    const std::string what = std::string(zone.empty() ? "crowd" : "zone's") + " level is " + state;
     types.push_back({prefix + name, "ThermoCount: " + what, zone.empty() ? "" : "zone", zone, "active", true});
-  }
+  };
+  for (const auto& [level, name] : kLevelEvents) add(name, std::string("at least ") + name_of(level));
+  add("Unknown", "unknown");
 }
 
 void report(const axis::EventTally& tally, service::Problems& problems, service::Facts& facts) {
@@ -121,25 +125,31 @@ void RuleEvents::update(const pipeline::Frame& frame, const std::vector<pipeline
 
 void RuleEvents::follow(const pipeline::Levels& levels) {
   Level worst = Level::kNormal;
+  bool any_unknown = false;
   bool aggregated = false;
   bool forecast = false;
   size_t zone = 0;
   for (const pipeline::PlaceLevel& place : levels.places) {
     analytics::Crowding& known = last_known_[{place.scope, place.zone}];
+    const bool unknown = place.crowding.level == Level::kUnknown;
     // Not knowing lowers nothing.
-    if (place.crowding.level != Level::kUnknown) known = place.crowding;
+    if (!unknown) known = place.crowding;
+    any_unknown = any_unknown || unknown;
     worst = std::max(worst, known.level);
     aggregated = aggregated || known.aggregated;
     forecast = forecast || known.next_level_s;
-    if (place.scope == pipeline::Scope::kZone && zone < zones_.size()) set_levels(zone_event(zone++) + 1, known.level);
+    if (place.scope == pipeline::Scope::kZone && zone < zones_.size()) {
+      set_levels(zone_event(zone++) + 1, known.level, unknown);
+    }
   }
-  set_levels(kFirstLevel, worst);
+  set_levels(kFirstLevel, worst, any_unknown);
   set(kAggregated, aggregated ? 1 : 0);
   set(kForecast, forecast ? 1 : 0);
 }
 
-void RuleEvents::set_levels(size_t first, Level level) {
+void RuleEvents::set_levels(size_t first, Level level, bool unknown) {
   for (const LevelEvent& event : kLevelEvents) set(first++, level >= event.level ? 1 : 0);
+  set(first, unknown ? 1 : 0);
 }
 
 void RuleEvents::set(size_t event, int value) {

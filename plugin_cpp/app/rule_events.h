@@ -30,8 +30,8 @@ class RuleEvents {
  private:
   /// Sends only a change.
   void set(size_t event, int value);
-  /// Raises the three events from `first` up to `level`, and lowers the rest.
-  void set_levels(size_t first, pipeline::Level level);
+  /// Raises the three events from `first` up to `level`, and lowers the rest. The fourth is `unknown`.
+  void set_levels(size_t first, pipeline::Level level, bool unknown);
   void follow(const pipeline::Levels& levels);
   size_t zone_event(size_t zone) const;
 

@@ -62,6 +62,7 @@ struct Frame {
   CountSource count_from = CountSource::kBoxes;
   Level level = Level::kUnknown;        ///< The worst of the scene, the zones and the grid.
   std::shared_ptr<const CrowdMap> map;  ///< Renewed about twice a second; null when `count` is unset.
+  std::vector<vision::Box> fixtures;    ///< Left out of `results`, since they show only scenery.
 };
 
 struct Crossing {
@@ -91,8 +92,9 @@ struct Alert {
 
 struct Levels {
   UtcTime timestamp;
-  Level level = Level::kUnknown;   ///< The worst of the places.
-  std::vector<PlaceLevel> places;  ///< The scene, each zone, and the grid if there is a ground plane.
+  Level level = Level::kUnknown;         ///< The worst of the places.
+  std::vector<PlaceLevel> places;        ///< The scene, each zone, and the grid if there is a ground plane.
+  std::optional<UtcTime> valid_until{};  ///< For a broker, which may keep it after the camera is gone.
 };
 
 /// What one frame brought.

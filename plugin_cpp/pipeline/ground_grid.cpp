@@ -1,7 +1,8 @@
+#include "pipeline/ground_grid.h"
+
 #include <cmath>
 
 #include "analytics/ground.h"
-#include "pipeline/pipeline.h"
 
 namespace thermocount::pipeline {
 namespace {

@@ -2,21 +2,17 @@
 
 #include <cstdio>
 
+#include "analytics/window_figures.h"
 #include "pipeline/json_writer.h"
 
 namespace thermocount::pipeline {
 namespace {
 
+using analytics::WindowFigures;
+
 constexpr vision::Size kFlorenceStream{1024, 576};
 constexpr std::array<const char*, 3> kCountSources{"boxes", "density", "mixed"};
 constexpr std::array<const char*, 3> kScopes{"scene", "zone", "grid"};
-
-std::optional<double> ratio(double sum, double count) { return count > 0 ? std::optional(sum / count) : std::nullopt; }
-
-template <typename Value>
-std::optional<Value> if_known(bool known, Value value) {
-  return known ? std::optional(value) : std::nullopt;
-}
 
 void write_warning_codes(JsonWriter& json, const Health& health) {
   json.key("warnings").open('[');
@@ -31,15 +27,22 @@ void write_results(JsonWriter& json, const Frame& frame, vision::Size size, bool
     classes.push_back(json_string(florence && name == "stroller" ? "carrozzina" : name));
   const double across = static_cast<double>(size.width) / frame.size.width;
   const double down = static_cast<double>(size.height) / frame.size.height;
+  const auto write_box = [&](const vision::Box& box) {
+    json.open('[').number(box.left * across, 1).number(box.top * down, 1);
+    json.number(box.right * across, 1).number(box.bottom * down, 1).close(']');
+  };
   json.key("results").open('[');
   for (const auto& [box, confidence, class_index, id] : frame.results) {
-    json.open('{').key("bbox").open('[');
-    json.number(box.left * across, 1).number(box.top * down, 1);
-    json.number(box.right * across, 1).number(box.bottom * down, 1).close(']');
+    json.open('{').key("bbox");
+    write_box(box);
     json.key("confidence").number(confidence, 3).key("class").raw(classes[class_index]);
     if (id != 0) json.key("id").whole(id);
     json.close('}');
   }
+  json.close(']');
+  if (frame.fixtures.empty()) return;
+  json.key("fixtures").open('[');
+  std::for_each(frame.fixtures.begin(), frame.fixtures.end(), write_box);
   json.close(']');
 }
 
@@ -56,7 +59,7 @@ std::string frame_json(const Frame& frame, bool florence) {
   write_results(json, frame, size, florence);
   json.key("zones").open('{');
   for (const ZoneCount& zone : frame.zones) {
-    json.name(zone.name).open('{').key("people").whole(if_known(frame.count.has_value(), zone.people));
+    json.name(zone.name).open('{').key("people").whole(frame.count ? std::optional(zone.people) : std::nullopt);
     json.key("per_m2").number(zone.per_m2, 3).key("level").text(name_of(zone.level)).close('}');
   }
   json.close('}');
@@ -64,37 +67,16 @@ std::string frame_json(const Frame& frame, bool florence) {
   return json.close('}').take();
 }
 
-void write_crossings(JsonWriter& json, const analytics::Crossings& crossings, bool tracked) {
-  json.key("left").whole(if_known(tracked, crossings.left));
-  json.key("right").whole(if_known(tracked, crossings.right));
+void write_crossings(JsonWriter& json, const WindowFigures& figures, const analytics::Crossings& crossings) {
+  json.key("left").whole(figures.followed(crossings.left)).key("right").whole(figures.followed(crossings.right));
 }
 
-void write_people(JsonWriter& json, const analytics::PresenceTotals& totals) {
-  json.key("mean").number(ratio(totals.person_s, totals.observed_s), 3);
-  json.key("max").whole(if_known(totals.observed_s > 0, totals.max));
+void write_people(JsonWriter& json, const analytics::PresenceTotals& place) {
+  json.key("mean").number(WindowFigures::mean(place), 3).key("max").whole(WindowFigures::max(place));
 }
 
-void write_dwell(JsonWriter& json, const analytics::PresenceTotals& totals, bool tracked) {
-  json.key("dwell_s").number(ratio(totals.visit_s, tracked ? totals.visits : 0), 2);
-  json.key("visits").whole(if_known(tracked, totals.visits));
-}
-
-void write_heatmap(JsonWriter& json, const Window& window) {
-  json.key("heatmap");
-  if (window.people.observed_s <= 0) {
-    json.raw("null");
-    return;
-  }
-  json.open('[');
-  for (int row = 0; row < analytics::kHeatRows; ++row) {
-    json.open('[');
-    for (int column = 0; column < analytics::kHeatColumns; ++column) {
-      const float seconds = window.heat_s[row * analytics::kHeatColumns + column];
-      seconds > 0 ? json.number(seconds, 2) : json.raw("0");
-    }
-    json.close(']');
-  }
-  json.close(']');
+void write_dwell(JsonWriter& json, const WindowFigures& figures, const analytics::PresenceTotals& place) {
+  json.key("dwell_s").number(figures.dwell_s(place), 2).key("visits").whole(figures.followed(place.visits));
 }
 
 void write_place(JsonWriter& json, const PlaceLevel& place) {
@@ -157,27 +139,25 @@ std::string to_json(const Crossing& crossing) {
 }
 
 std::string to_json(const Window& window, bool with_heatmap) {
-  const double length_s = std::chrono::duration<double>(window.to - window.from).count();
-  const double observed_s = window.people.observed_s;
-  const bool tracked = observed_s > 0 && 2 * window.tracked_s >= observed_s;
+  const WindowFigures figures(window);
   JsonWriter json(with_heatmap ? 3072 : 512);
   json.open('{').key("sequence").whole(window.sequence);
   json.key("from").text(iso_time(window.from, false)).key("to").text(iso_time(window.to, false));
-  json.key("coverage").number(std::min(1.0, observed_s / length_s), 4);
-  json.key("tracking_coverage").number(std::min(1.0, window.tracked_s / length_s), 4).key("reason");
-  if (tracked) {
+  json.key("coverage").number(figures.coverage(), 4);
+  json.key("tracking_coverage").number(figures.tracking_coverage(), 4).key("reason");
+  if (figures.tracked()) {
     json.raw("null");
   } else {
-    json.text(observed_s > 0 ? "frame rate too low to track (under 1.5 fps), or a model without boxes"
-                             : "no usable video");
+    json.text(figures.observed() ? "frame rate too low to track (under 1.5 fps), or a model without boxes"
+                                 : "no usable video");
   }
   json.key("lines").open('{');
   for (const auto& line : window.lines) {
-    write_crossings(json.name(line.name).open('{'), line.people, tracked);
+    write_crossings(json.name(line.name).open('{'), figures, line.people);
     if (!line.others.empty()) {
       json.key("classes").open('{');
       for (const auto& [name, crossings] : line.others) {
-        write_crossings(json.name(name).open('{'), crossings, tracked);
+        write_crossings(json.name(name).open('{'), figures, crossings);
         json.close('}');
       }
       json.close('}');
@@ -188,14 +168,28 @@ std::string to_json(const Window& window, bool with_heatmap) {
   json.close('}').key("zones").open('{');
   for (const auto& zone : window.zones) {
     write_people(json.name(zone.name).open('{'), zone);
-    write_dwell(json, zone, tracked);
+    write_dwell(json, figures, zone);
     json.close('}');
   }
-  json.close('}').key("speed_mps").number(ratio(window.walked_m, tracked ? window.walked_s : 0), 3);
-  write_dwell(json, window.people, tracked);
-  json.key("distancing_pct").number(ratio(100 * window.distant_person_s, window.located_person_s), 1);
-  if (with_heatmap) write_heatmap(json, window);
+  json.close('}').key("speed_mps").number(figures.speed_mps(), 3);
+  write_dwell(json, figures, window.people);
+  json.key("distancing_pct").number(figures.distancing_pct(), 1);
+  if (with_heatmap) json.key("heatmap").raw(figures.observed() ? to_json(window.heat_s) : "null");
   return json.close('}').take();
+}
+
+std::string to_json(const analytics::Heat& heat) {
+  JsonWriter json(2560);
+  json.open('[');
+  for (int row = 0; row < analytics::kHeatRows; ++row) {
+    json.open('[');
+    for (int column = 0; column < analytics::kHeatColumns; ++column) {
+      const float seconds = heat[row * analytics::kHeatColumns + column];
+      seconds > 0 ? json.number(seconds, 2) : json.raw("0");
+    }
+    json.close(']');
+  }
+  return json.close(']').take();
 }
 
 std::string to_json(const Status& status) {
@@ -227,6 +221,7 @@ std::string to_json(const PlaceLevel& place) {
 std::string to_json(const Levels& levels) {
   JsonWriter json(128 + 160 * levels.places.size());
   json.open('{').key("timestamp").text(iso_time(levels.timestamp, true)).key("level").text(name_of(levels.level));
+  if (levels.valid_until) json.key("valid_until").text(iso_time(*levels.valid_until, false));
   json.key("places").open('[');
   for (const PlaceLevel& place : levels.places) json.raw(to_json(place));
   return json.close(']').close('}').take();

@@ -12,6 +12,7 @@ namespace thermocount::pipeline {
 std::string to_json(const Frame& frame);
 std::string to_json(const Crossing& crossing);
 std::string to_json(const Window& window, bool with_heatmap = true);
+std::string to_json(const analytics::Heat& heat);
 std::string to_json(const Status& status);
 std::string to_json(const Alert& alert, bool late = false);
 std::string to_json(const PlaceLevel& place);

@@ -78,9 +78,11 @@ std::vector<vision::Head> ModelRecord::heads(const std::vector<vision::Tensor>& 
 
 vision::DensityMap ModelRecord::density_map(const std::vector<vision::Tensor>& tensors,
                                             const vision::Layout& layout) const {
-  if (!density) return {};
+  vision::DensityMap map;
+  map.lacking = !density;
+  if (!density) return map;
   require_outputs(outputs.size(), tensors.size());
-  vision::DensityMap map = vision::decode_density(tensors.back(), *density, layout);
+  map = vision::decode_density(tensors.back(), *density, layout);
   map.alone = levels.empty();
   return map;
 }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "analytics/fixtures.h"
 #include "vision/suppress.h"
 #include "vision/view_watch.h"
 
@@ -15,6 +16,7 @@ constexpr auto kFrozenAfter = 4s;  // Longer than the calibration shutter.
 constexpr auto kFullCheckEvery = 1s;
 constexpr auto kEmptyBeforeIdle = 2s;
 constexpr float kNearlySomeone = 0.85F;   // Of the threshold: noise could lift such a box over it.
+constexpr float kNoFixture = 0.35F;       // Of the way from the model's threshold to 1.
 constexpr float kLeastPersonHeight = 12;  // In the network's pixels.
 constexpr float kSizeMemory = 200;        // People.
 
@@ -52,6 +54,8 @@ struct Pipeline::Parts {
   CaptureTime changed_at;
   std::vector<Detection> detections;
   vision::DensityMap density;
+  analytics::Fixtures fixtures;
+  std::vector<vision::Box> fixture_boxes;
 
   vision::Thumbnail thumbnail;
   vision::Picture checked_thumbnail;  // As it was when the network last ran.
@@ -113,6 +117,15 @@ struct Pipeline::Parts {
       }
     }
     vision::suppress_weak_parts(detections, confidence);
+    if (feed != Feed::kPictures && site.ignore_fixtures) take_out_fixtures();
+  }
+
+  void take_out_fixtures() {
+    const float sure = model.confidence + kNoFixture * (1 - model.confidence);
+    fixture_boxes = fixtures.take_out(now.capture, thumbnail.picture(), preparer.layout().picture, detections,
+                                      confidence * kNearlySomeone, sure);
+    // If they are people after all, the density map still counts their crowd.
+    for (const vision::Box& box : fixture_boxes) density.witnesses.push_back(box.feet());
   }
 
   Events without_count() {
@@ -139,6 +152,10 @@ void Pipeline::apply(const Site& site) {
     // The watch averages over seconds, so the next reference would be of the old picture.
     parts.view = vision::ViewWatch();
     parts.viewed_at.reset();
+  }
+  if (remounted || !site.ignore_fixtures) {
+    parts.fixtures = {};
+    parts.fixture_boxes.clear();
   }
   parts.site = site;
   parts.checked_thumbnail = {};
@@ -176,6 +193,7 @@ Events Pipeline::finish(const std::vector<vision::Tensor>& outputs) {
   Events events = alone || parts.health.usable()
                       ? parts.scene.update(parts.now, layout.picture, parts.detections, parts.density)
                       : parts.without_count();
+  if (events.frame.count) events.frame.fixtures = parts.fixture_boxes;
   parts.note_anyone(events.frame);
   parts.check_sizes(events.frame);
   parts.health.too_slow_to_track = events.frame.health.too_slow_to_track;

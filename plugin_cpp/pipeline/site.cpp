@@ -161,7 +161,7 @@ Site parse_site(std::string_view text) {
   }
   root.allow({"version", "name",    "capture", "rotation", "lens",     "confidence", "classes",
               "lines",   "zones",   "masks",   "ground",   "crowding", "window_s",   "distancing_m",
-              "max_fps", "max_cpu", "idle",    "picture",  "events",   "mqtt"});
+              "max_fps", "max_cpu", "idle",    "picture",  "events",   "mqtt",       "ignore_fixtures"});
   Site site;
   if (const auto key = root.find("name")) site.name = read_name(*key);
   if (const auto key = root.find("capture")) site.capture = read_size(*key);
@@ -187,6 +187,7 @@ Site parse_site(std::string_view text) {
   if (const auto key = root.find("max_fps")) site.max_fps = key->number(0.01, 1000);
   if (const auto key = root.find("max_cpu")) site.max_cpu = key->number(0.05, 1);
   if (const auto key = root.find("idle")) site.idle = key->flag();
+  if (const auto key = root.find("ignore_fixtures")) site.ignore_fixtures = key->flag();
   if (const auto key = root.find("picture")) site.picture = key->flag();
   if (const auto key = root.find("events")) site.events = key->flag();
   if (const auto key = root.find("mqtt")) site.mqtt = read_mqtt(*key);

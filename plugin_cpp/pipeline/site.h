@@ -47,8 +47,9 @@ struct Site {
   double max_fps = 10;
   double max_cpu = 0.8;  ///< Share of one core.
   bool idle = true;      ///< Skip the network while an empty scene does not change.
-  bool picture = true;   ///< Let admins see the live picture.
-  bool events = true;    ///< Send Axis events.
+  bool ignore_fixtures = true;
+  bool picture = true;  ///< Let admins see the live picture.
+  bool events = true;   ///< Send Axis events.
   MqttSettings mqtt;
 };
 

@@ -101,7 +101,8 @@ std::string to_json(const Site& site) {
   write_crowding(json, site.crowding);
   json.key("window_s").whole(site.window_s).key("distancing_m").number(site.distancing_m, 3);
   json.key("max_fps").number(site.max_fps, 3).key("max_cpu").number(site.max_cpu, 3);
-  json.key("idle").flag(site.idle).key("picture").flag(site.picture).key("events").flag(site.events);
+  json.key("idle").flag(site.idle).key("ignore_fixtures").flag(site.ignore_fixtures);
+  json.key("picture").flag(site.picture).key("events").flag(site.events);
   write_mqtt(json.key("mqtt"), site.mqtt);
   return json.close('}').take();
 }

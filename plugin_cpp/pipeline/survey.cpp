@@ -17,8 +17,10 @@ using vision::Size;
 constexpr float kHeadHeightM = 1.6F;
 constexpr int kPiledRows = 2;
 constexpr Size kCellsWithoutMap{48, 36};
-constexpr float kNegligible = 0.5F;  // People.
-constexpr float kLeastShown = 0.1F;  // Of a zone.
+constexpr float kNegligible = 0.5F;    // People.
+constexpr float kLeastShown = 0.1F;    // Of a zone.
+constexpr int kPackedAmong = 2;        // Other boxes that overlap a box.
+constexpr float kBehindPackedBox = 2;  // People.
 
 vision::Cells cells_for(const vision::DensityMap& map, Size picture) {
   if (!map.people.empty()) return map.cells;
@@ -133,6 +135,25 @@ int Survey::count_distant(const std::vector<Point>& places) {
   return distant;
 }
 
+/// Those who may stand unseen in each cell, where boxes are packed together and there is no map to ask.
+std::vector<float> Survey::people_behind_boxes() {
+  std::vector<Point> centres;
+  centres.reserve(unmapped_boxes_.size());
+  for (const Box& box : unmapped_boxes_) centres.push_back(box.centre());
+  neighbours_.assign(centres);
+  std::vector<float> hidden(cells_.total());
+  for (size_t index = 0; index < centres.size(); ++index) {
+    const auto [x, y] = centres[index];
+    const Box& box = unmapped_boxes_[index];
+    const Box around{x - box.width(), y - box.height(), x + box.width(), y + box.height()};
+    int found = 0;  // The box itself is one.
+    if (neighbours_.any_in(around, [&](int) { return ++found > kPackedAmong; })) {
+      hidden[box_cells_[index]] += kBehindPackedBox;
+    }
+  }
+  return hidden;
+}
+
 void Survey::add_density(analytics::Census& census) {
   const std::vector<float>& people = blend_.cell_people();
   people_ += blend_.from_density();
@@ -142,7 +163,7 @@ void Survey::add_density(analytics::Census& census) {
       heat_cells_.push_back(heat_cell(analytics::cell_box(cells_, size_, column, row).centre(), size_));
     }
   }
-  std::array<float, size_t{analytics::kHeatColumns} * analytics::kHeatRows> heat{};
+  analytics::Heat heat{};
   for (size_t cell = 0; cell < people.size(); ++cell) heat[heat_cells_[cell]] += people[cell];
   for (int cell = 0; cell < static_cast<int>(heat.size()); ++cell) {
     if (heat[cell] > 0) census.heat.push_back({cell, heat[cell]});
@@ -155,6 +176,7 @@ analytics::Census Survey::count(const std::vector<Box>& people, const vision::De
     box_cells_.push_back(analytics::cell_at(cells_, at_heads_ ? Point{box.centre().x, box.top} : box.feet()));
   }
   blend_.update(map, shown_, box_cells_);
+  unmapped_boxes_ = map.lacking ? people : std::vector<Box>();
 
   analytics::Census census;
   census.has_boxes = !map.alone;
@@ -209,7 +231,7 @@ std::vector<analytics::Reading> Survey::read(CrowdMap& map) {
     const float counted = std::round(people);
     return analytics::Reading{counted, counted, 0, doubted};
   };
-  const std::vector<float>& doubted = blend_.doubted();
+  const std::vector<float> doubted = unmapped_boxes_.empty() ? blend_.doubted() : people_behind_boxes();
   std::vector<analytics::Reading> readings{reading_of(people_, std::accumulate(doubted.begin(), doubted.end(), 0.F))};
   for (const Zone& zone : zones_) {
     readings.push_back(reading_of(zone.people, doubted.empty() ? 0 : sum_over(zone.cells, doubted)));

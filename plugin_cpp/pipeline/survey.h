@@ -49,6 +49,7 @@ class Survey {
   float shown_share(const Zone& zone) const;
   void find_piled_cells(Zone& zone, float area_m2) const;
   void add_density(analytics::Census& census);
+  std::vector<float> people_behind_boxes();
   int count_distant(const std::vector<vision::Point>& places);
 
   vision::Size size_;
@@ -66,6 +67,7 @@ class Survey {
 
   analytics::Blend blend_;
   std::vector<int> box_cells_;
+  std::vector<vision::Box> unmapped_boxes_;  // All of them, if the model lacks a map.
   float people_ = 0;
   vision::PointGrid neighbours_;
 };

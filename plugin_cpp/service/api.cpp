@@ -8,6 +8,7 @@
 #include "pipeline/messages.h"
 #include "service/reports.h"
 #include "service/window_query.h"
+#include "service/window_table.h"
 
 namespace thermocount::service {
 namespace {
@@ -58,7 +59,7 @@ Response get_alerts(Station& station, const Request& request) {
 }
 
 Response get_heatmap(Station& station, const Request& request) {
-  return {heat_report(WindowQuery(request).heat(station.history))};
+  return {R"({"heatmap":)" + pipeline::to_json(WindowQuery(request).heat(station.history)) + "}"};
 }
 
 Response get_windows(Station& station, const Request& request) {

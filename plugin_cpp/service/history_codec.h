@@ -9,10 +9,10 @@
 
 namespace thermocount::service {
 
+using analytics::Heat;
 using analytics::UtcTime;
 using analytics::Window;
 using pipeline::Alert;
-using Heat = decltype(Window::heat_s);
 
 /// A window as stored: variable-length integers, so that a year of them fits a camera's flash.
 /// Times are rounded to a hundredth of a second, and in heat maps to a tenth.

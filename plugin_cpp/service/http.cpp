@@ -6,9 +6,9 @@
 #include <array>
 #include <charconv>
 
+#include "pipeline/json_writer.h"
 #include "pipeline/site.h"
 #include "service/problems.h"
-#include "service/reports.h"
 #include "service/wakeup.h"
 
 namespace thermocount::service {
@@ -114,7 +114,7 @@ std::optional<int> Request::positive(const char* name, const char* wanted) const
 }
 
 Response error_response(int status, const std::string& message) {
-  return {error_report(message), "application/json", status};
+  return {R"({"error":)" + pipeline::json_string(message) + "}", "application/json", status};
 }
 
 HttpServer::HttpServer(int port, Handler handler) : handler_(std::move(handler)) {

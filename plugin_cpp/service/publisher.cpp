@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "pipeline/messages.h"
+#include "service/home_assistant.h"
 #include "service/outbox.h"
 
 namespace thermocount::service {
@@ -13,7 +14,6 @@ using namespace std::chrono_literals;
 using pipeline::MqttSettings;
 
 constexpr auto kPollInterval = 250ms;
-constexpr auto kStatusInterval = 60s;
 constexpr std::chrono::seconds kFirstRetry = 1s;
 constexpr std::chrono::seconds kSlowestRetry = 30s;
 constexpr size_t kMaxOffers = 64;
@@ -51,7 +51,7 @@ class Publisher::Session {
   ~Session() {
     if (!client_.connected()) return;
     // What stays retained must not read as an all-clear.
-    client_.publish({topics_.level, pipeline::to_json(unknown_levels()), Delivery::kRetained});
+    publish(unknown_levels());
     client_.publish(offline());
   }
 
@@ -97,7 +97,16 @@ class Publisher::Session {
     const auto levels = owner_.levels_;
     const bool changed = std::exchange(level_changes_, owner_.level_changes_) != owner_.level_changes_;
     lock.unlock();
-    if (changed) client_.publish({topics_.level, pipeline::to_json(*levels), Delivery::kRetained});
+    // Only newer figures show that the counting goes on.
+    if (!changed && (SteadyClock::now() < levels_due_ || levels == sent_levels_)) return;
+    publish(*levels);
+    sent_levels_ = levels;
+    levels_due_ = SteadyClock::now() + kRepeatRetainedEvery;
+  }
+
+  void publish(pipeline::Levels levels) {
+    levels.valid_until = utc_now() + kLevelValidFor;
+    client_.publish({topics_.level, pipeline::to_json(levels), Delivery::kRetained});
   }
 
   void send_status() {
@@ -109,7 +118,7 @@ class Publisher::Session {
     if (news == status_news_ && SteadyClock::now() < status_due_) return;
     client_.publish({topics_.status, pipeline::to_json(status), Delivery::kRetained});
     status_news_ = std::move(news);
-    status_due_ = SteadyClock::now() + kStatusInterval;
+    status_due_ = SteadyClock::now() + kRepeatRetainedEvery;
   }
 
   void announce_sensors() {
@@ -124,7 +133,7 @@ class Publisher::Session {
       if (known == sensors_.end() || known->second != payload) client_.publish({topic, payload, Delivery::kRetained});
     }
     // The broker answers with what it has retained, which shows sensors removed while we were away.
-    if (sensors_.empty() && !sensors.empty()) client_.subscribe(topics_.discovery);
+    if (sensors_.empty() && !sensors.empty()) client_.subscribe(discovery_topic(owner_.identity_.device, "+"));
     sensors_ = std::move(sensors);
   }
 
@@ -167,6 +176,8 @@ class Publisher::Session {
   Outbox windows_;
   std::deque<MqttMessage> received_;
   int64_t level_changes_ = -1;
+  std::shared_ptr<const pipeline::Levels> sent_levels_;
+  SteadyClock::time_point levels_due_;
   std::string status_news_;
   SteadyClock::time_point status_due_;
   int announced_revision_ = -1;

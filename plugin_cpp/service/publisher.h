@@ -29,7 +29,7 @@ class Publisher {
   void offer(const pipeline::Crossing& crossing);
   /// Sent when it says something new, and once a minute.
   void set_status(const pipeline::Status& status);
-  /// Sent first after each connection, and whenever more than the figures has `changed`.
+  /// Sent first after each connection, whenever more than the figures has `changed`, and once a minute.
   void set_levels(std::shared_ptr<const pipeline::Levels> levels, bool changed);
 
   /// "off", "connecting", "connected" or "failed", always of the broker in the current settings.

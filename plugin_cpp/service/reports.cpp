@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "pipeline/ground_grid.h"
 #include "pipeline/messages.h"
-#include "pipeline/pipeline.h"
 
 namespace thermocount::service {
 namespace {
@@ -13,38 +13,9 @@ using nlohmann::json;
 /// Messages may quote bytes that a user sent.
 std::string text_of(const json& value) { return value.dump(-1, ' ', false, json::error_handler_t::replace); }
 
-/// In quotes, as RFC 4180 has it. A column's name never starts with the user's text, so it is no formula.
-std::string column_name(const std::vector<std::string>& path) {
-  std::string name;
-  for (const std::string& key : path) {
-    name += name.empty() ? '"' : '.';
-    for (const char letter : key) name.append(letter == '"' ? 2 : 1, letter);
-  }
-  return name + '"';
-}
-
-std::string cell(const json& message, const std::vector<std::string>& path) {
-  const json* value = &message;
-  for (const std::string& key : path) {
-    const auto found = value->find(key);
-    if (found == value->end() || found->is_null()) return "";
-    value = &*found;
-  }
-  return value->is_string() ? value->get<std::string>() : value->dump();
-}
-
-template <typename Cell>
-std::string line_of(const std::vector<std::vector<std::string>>& columns, Cell cell_of) {
-  std::string line;
-  for (const auto& column : columns) line += cell_of(column) + (&column == &columns.back() ? "\r\n" : ",");
-  return line;
-}
-
 int64_t unsent(Progress outbox) { return std::max<int64_t>(0, outbox.last - outbox.sent); }
 
 }  // namespace
-
-std::string error_report(const std::string& message) { return text_of({{"error", message}}); }
 
 std::string status_report(const Station& station) {
   const auto snapshot = station.live.snapshot();
@@ -67,6 +38,7 @@ std::string status_report(const Station& station) {
                       {"unsent_alerts", unsent(station.history.progress(Kind::kAlert))}};
   report["platform"] = station.facts.all();
   report["backend"] = snapshot->backend;
+  report["has_density"] = station.has_density.load();
   report["problems"] = json::array();
   for (const auto& [topic, message] : station.problems.current()) {
     report["problems"].push_back({{"topic", topic}, {"message", message}});
@@ -103,33 +75,6 @@ std::string secrets_report(const pipeline::MqttSettings& mqtt) {
 
 std::string broker_test_report(const std::optional<std::string>& failure) {
   return text_of({{"ok", !failure}, {"message", failure.value_or("The broker accepted the connection.")}});
-}
-
-std::string heat_report(const Heat& heat) {
-  Window window;
-  window.to += std::chrono::seconds(1);
-  window.people.observed_s = 1;
-  window.heat_s = heat;
-  return text_of({{"heatmap", json::parse(pipeline::to_json(window)).at("heatmap")}});
-}
-
-WindowTable::WindowTable(const Window& total) {
-  for (const char* key : {"sequence", "from", "to", "coverage"}) columns_.push_back({key});
-  for (const char* key : {"mean", "max"}) columns_.push_back(std::vector<std::string>{"people", key});
-  for (const char* key : {"speed_mps", "dwell_s", "distancing_pct"}) columns_.push_back({key});
-  for (const auto& line : total.lines) {
-    for (const char* key : {"left", "right"}) columns_.push_back({"lines", line.name, key});
-  }
-  for (const auto& zone : total.zones) {
-    for (const char* key : {"mean", "max", "dwell_s"}) columns_.push_back({"zones", zone.name, key});
-  }
-}
-
-std::string WindowTable::header() const { return line_of(columns_, column_name); }
-
-std::string WindowTable::row(const Window& window) const {
-  const json message = json::parse(pipeline::to_json(window, false));
-  return line_of(columns_, [&](const auto& path) { return cell(message, path); });
 }
 
 }  // namespace thermocount::service

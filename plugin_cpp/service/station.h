@@ -21,6 +21,7 @@ struct Station {
   const SteadyClock::time_point started = SteadyClock::now();
   Problems problems;
   Facts facts;
+  std::atomic<bool> has_density = false;  ///< Whether the model can count a crowd that is too dense for boxes.
   SettingsStore settings;
   History history;
   Live live;

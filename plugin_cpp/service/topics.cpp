@@ -12,100 +12,20 @@ using nlohmann::json;
 
 constexpr size_t kMaxRequestBytes = 200;
 
-bool is_florence(const pipeline::MqttSettings& settings) {
-  return settings.format == pipeline::MessageFormat::kFlorence;
-}
-
-std::string discovery_topic(const std::string& device, const std::string& sensor) {
-  return "homeassistant/sensor/thermocount_" + device + "/" + sensor + "/config";
-}
-
-/// Ids allow only letters, digits, - and _, so other bytes are spelled out as _ and two digits.
-std::string id_from(const std::string& name) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string id;
-  for (const unsigned char byte : name) {
-    if (std::isalnum(byte) != 0) {
-      id += static_cast<char>(byte);
-    } else {
-      id += {'_', kDigits[byte / 16], kDigits[byte % 16]};
-    }
-  }
-  return id;
-}
-
-/// A JSON string is also a Jinja string, so a name cannot break out of the template.
-std::string field(const char* group, const std::string& name, const char* key) {
-  return std::string("value_json['") + group + "'].get(" + json(name).dump() + ", {}).get('" + key + "')";
-}
-
 }  // namespace
 
-Topics::Topics(const pipeline::MqttSettings& settings, const std::string& device)
-    : discovery(discovery_topic(device, "+")) {
-  const bool own_prefix = !settings.topic.empty() && !is_florence(settings);
+Topics::Topics(const pipeline::MqttSettings& settings, const std::string& device) {
+  const bool florence = settings.format == pipeline::MessageFormat::kFlorence;
+  const bool own_prefix = !settings.topic.empty() && !florence;
   const std::string prefix = own_prefix ? settings.topic : "thermocount/" + device;
   const std::string florence_topic = settings.topic.empty() ? pipeline::kFlorenceTopic : settings.topic;
-  frame = is_florence(settings) ? florence_topic : prefix + "/frame";
+  frame = florence ? florence_topic : prefix + "/frame";
   crossing = prefix + "/crossing";
   window = prefix + "/window";
   alert = prefix + "/alert";
   level = prefix + "/level";
   status = prefix + "/status";
   replay = prefix + "/replay";
-}
-
-std::map<std::string, std::string> discovery_messages(const pipeline::Site& site, const Identity& identity) {
-  std::map<std::string, std::string> messages;
-  if (!site.mqtt.home_assistant) return messages;
-  const Topics topics(site.mqtt, identity.device);
-  const std::string device_id = "thermocount_" + identity.device;
-  const auto add = [&](const std::string& id, const std::string& name, const std::string& topic,
-                       const std::string& value, const json& kind) {
-    json sensor{{"name", name},
-                {"unique_id", device_id + "_" + id},
-                {"state_topic", topic},
-                {"value_template", "{{ " + value + " }}"},
-                {"availability_topic", topics.status},
-                {"availability_template", "{{ 'online' if value_json.state == 'online' else 'offline' }}"},
-                {"device",
-                 {{"identifiers", json::array({device_id})},
-                  {"name", site.name.empty() ? "ThermoCount " + identity.device : site.name},
-                  {"model", "ThermoCount"},
-                  {"sw_version", identity.version}}}};
-    sensor.update(kind);
-    messages[discovery_topic(identity.device, id)] = sensor.dump();
-  };
-  const json people{{"unit_of_measurement", "people"}, {"state_class", "measurement"}};
-  const json level{{"device_class", "enum"}, {"options", {"normal", "elevated", "high", "critical"}}};
-  // None is Home Assistant's own unknown.
-  const auto known = [](const std::string& value) {
-    return "(" + value + " or 'unknown') | replace('unknown', 'None')";
-  };
-
-  add("level", "Crowd level", topics.level, known("value_json['level']"), level);
-  for (const auto& zone : site.zones) {
-    add("level-" + id_from(zone.name), zone.name + " level", topics.level,
-        known("value_json['places'] | selectattr('zone', 'eq', " + json(zone.name).dump() +
-              ") | map(attribute='level') | join"),
-        level);
-  }
-  if (is_florence(site.mqtt)) {
-    add("people", "People", topics.frame, "value_json.results | selectattr('class', 'eq', 'person') | list | count",
-        people);
-  } else {
-    add("people", "People", topics.frame, "value_json['count']", people);
-    for (const auto& zone : site.zones) {
-      add("zone-" + id_from(zone.name), zone.name, topics.frame, field("zones", zone.name, "people"), people);
-    }
-  }
-  for (const auto& line : site.lines) {
-    for (const char* side : {"left", "right"}) {
-      add("line-" + id_from(line.name) + "-" + side, line.name + " " + side, topics.window,
-          field("lines", line.name, side), people);
-    }
-  }
-  return messages;
 }
 
 std::optional<ReplayRequest> parse_replay_request(const std::string& payload) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 
@@ -16,6 +16,10 @@ struct Identity {
   std::string version;
 };
 
+/// A broker may keep `status` and `level` after a power cut, so both are repeated, and a level runs out.
+inline constexpr std::chrono::seconds kRepeatRetainedEvery{60};
+inline constexpr std::chrono::seconds kLevelValidFor{150};
+
 /// The MQTT topics of one camera; docs/mqtt.md describes them.
 struct Topics {
   Topics(const pipeline::MqttSettings& settings, const std::string& device);
@@ -27,11 +31,7 @@ struct Topics {
   std::string level;
   std::string status;
   std::string replay;
-  std::string discovery;  ///< A filter that matches all of this camera's Home Assistant sensors.
 };
-
-/// Home Assistant's discovery messages, by topic; none unless the site asks for them.
-std::map<std::string, std::string> discovery_messages(const pipeline::Site& site, const Identity& identity);
 
 struct ReplayRequest {
   Kind kind = Kind::kWindow;

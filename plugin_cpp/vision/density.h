@@ -30,6 +30,7 @@ struct DensityMap {
   std::vector<float> people;
   /// The feet of people whom the model boxes, but not at the site's `confidence`. They still bear out a crowd.
   std::vector<Point> witnesses{};
+  bool lacking = false;  ///< The model gives no map, so boxes that are packed together may hide a crush.
 };
 
 /// Leaves out the padding. Throws std::invalid_argument if the tensor does not cover the picture.

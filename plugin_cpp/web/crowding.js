@@ -9,7 +9,10 @@ import { state, subscribe, update } from "./state.js";
 const MOST_IN_BANNER = 3;
 
 const rank = ({ level }) => LEVELS.indexOf(level);
-const warns = (place) => rank(place) > 0 || place.next_level_s !== null;
+// Lost video has its own message, and leaves no figures.
+const isUnjudged = ({ level, people }) => level === "unknown" && people !== null;
+const warns = (place) => rank(place) > 0 || place.next_level_s !== null || isUnjudged(place);
+const warningText = (place) => (isUnjudged(place) ? "A crowd here cannot be judged. Look at it." : crowdText(place));
 
 let shownBanner;
 
@@ -21,10 +24,10 @@ function showLevels() {
   fillTable("place-levels", whole.map((place) => [placeName(place), crowdText(place), levelBadge(place.level)]));
 
   const warning = places.filter(warns).toSorted((a, b) => rank(b) - rank(a));
-  const lines = warning.slice(0, MOST_IN_BANNER).map((place) => [`${placeName(place)}: ${place.level}. `, crowdText(place)]);
+  const lines = warning.slice(0, MOST_IN_BANNER).map((place) => [`${placeName(place)}: ${place.level}. `, warningText(place)]);
   if (warning.length > MOST_IN_BANNER) lines.push([`And ${warning.length - MOST_IN_BANNER} more.`, ""]);
   byId("warning").hidden = !warning.length;
-  byId("warning").dataset.level = LEVELS[Math.max(1, ...warning.map(rank))];
+  byId("warning").dataset.level = warning.every(isUnjudged) ? "unknown" : LEVELS[Math.max(1, ...warning.map(rank))];
   byId("warning").replaceChildren(...lines.map(([head, text]) => element("p", {}, element("b", {}, head), text)));
   // A screen reader hears of a new level, and not of each new figure.
   const heads = lines.map(([head]) => head).join("");
@@ -65,5 +68,6 @@ const refresh = poll(1000, async () => {
 byId("legend").replaceChildren(...[...LEVELS, "unknown"].map(levelBadge));
 byId("show-map").onchange = refresh;
 subscribe(["levels"], showLevels);
+subscribe(["status"], () => (byId("no-density").hidden = state.status?.has_density !== false));
 subscribe(["map", "tab"], showMap);
 subscribe(["tab"], refresh);

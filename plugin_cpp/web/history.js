@@ -7,9 +7,13 @@ import { poll } from "./poll.js";
 import { midnight, state, subscribe } from "./state.js";
 import { inSlots, plotCrossings, plotPeople } from "./window_charts.js";
 
+const DAY_S = 86400;
+const DATE = { month: "short", day: "numeric" };
 const PERIODS = {
   today: { daysAgo: 0, stepS: 1800, format: { hour: "2-digit", minute: "2-digit" } },
   week: { daysAgo: 6, stepS: 3 * 3600, format: { weekday: "short", hour: "2-digit", minute: "2-digit" } },
+  month: { daysAgo: 29, stepS: DAY_S, format: DATE },
+  year: { daysAgo: 363, stepS: 7 * DAY_S, format: DATE },
 };
 
 const MOST_ALERTS = 200;
@@ -34,7 +38,9 @@ const refresh = poll(60_000, async () => {
   const from = midnight(daysAgo);
   byId("csv").href = `api/viewer/windows?${range()}&format=csv`;
   const slots = inSlots(await get(`viewer/windows?${range()}&every=${stepS}&open=true`), from, midnight(-1), stepS * 1000);
-  const labels = slots.map((_, index) => new Date(+from + index * stepS * 1000).toLocaleString([], format));
+  // Summer time moves midnight by an hour, but not the date at noon.
+  const first = +from + (format === DATE ? (DAY_S / 2) * 1000 : 0);
+  const labels = slots.map((_, index) => new Date(first + index * stepS * 1000).toLocaleString([], format));
   plotPeople("people-chart", slots, labels);
   byId("crossings-card").hidden = !plotCrossings("crossings-chart", slots, labels);
   paintHeat(byId("heat"), (await get(`viewer/heatmap?${range()}&open=true`)).heatmap);

@@ -42,6 +42,8 @@ function showStage() {
   if (picture) byId("picture").src = picture;
   byId("no-picture").textContent = picture ? "" : whyNoPicture();
   drawBoxes(frame, trails);
+  // It stays once shown, so that the page does not jump.
+  if (frame?.fixtures) byId("fixtures-note").hidden = false;
   if (state.tab === "live") drawPlaces(state.drawing, { counts: { lines: crossedToday, zones: frame?.zones } });
 }
 
@@ -59,6 +61,8 @@ function showFigures() {
   const zoneCells = ({ people, per_m2, level } = {}) => [figure(people), figure(per_m2, 2), levelBadge(level ?? "unknown")];
   fillTable("zone-counts", zones.map(({ name }) => [name, ...zoneCells(frame?.zones?.[name])]));
   const results = (frame?.results ?? []).toSorted((a, b) => (a.id ?? Infinity) - (b.id ?? Infinity)).slice(0, MOST_LISTED);
+  const found = frame?.results.length ?? 0;
+  byId("detections-title").textContent = `Detections: ${found > MOST_LISTED ? `${MOST_LISTED} of ` : ""}${figure(counting ? found : null)}`;
   fillTable("detections", results.map((r) => [r.class, figure(r.id), figure(r.confidence, 2), r.bbox.map(Math.round).join(", ")]));
 }
 

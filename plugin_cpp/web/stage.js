@@ -66,11 +66,15 @@ export function drawPlaces(drawing, { grid, counts } = {}) {
 /** `trails` maps a track's id to the places of its feet. */
 export function drawBoxes(frame, trails) {
   const results = frame?.results ?? [];
-  const boxes = results.map(({ bbox: [left, top, right, bottom], class: kind }) => {
+  const box = ([left, top, right, bottom], style) => {
     const [x, y] = toPixels([left / frame.width, top / frame.height]);
     const [width, height] = toPixels([(right - left) / frame.width, (bottom - top) / frame.height]);
-    return shape("rect", { x, y, width, height, class: kind === "person" ? "" : "other" });
-  });
+    return shape("rect", { x, y, width, height, class: style });
+  };
+  const boxes = [
+    ...results.map((result) => box(result.bbox, result.class === "person" ? "" : "other")),
+    ...(frame?.fixtures ?? []).map((bbox) => box(bbox, "fixture")),
+  ];
   const paths = results.length > MOST_TRAILS ? [] : results.filter(({ id }) => trails.has(id)).map(({ id }) => `M${pointList(trails.get(id))}`);
   byId("boxes").replaceChildren(...boxes, shape("path", { d: paths.join("") }));
 }

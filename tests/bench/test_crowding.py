@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bench.crowding.trials import SQUARES, false_warnings, hovering_alerts, leads_s
+from bench.crowding.trials import SQUARES, hovering_alerts, leads_s, quiet_day
 
 
 def test_an_hour_of_hovering_gives_one_alert(long):
@@ -15,5 +15,7 @@ def test_a_filling_square_is_announced_a_minute_ahead(long):
     assert np.mean(np.greater_equal(leads, 60)) >= 0.9
 
 
-def test_an_ordinary_day_has_at_most_one_false_warning():
-    assert false_warnings(SQUARES[1], seed=0) <= 1
+def test_an_ordinary_day_has_at_most_one_false_warning_and_a_calm_grid():
+    day = quiet_day(SQUARES[1], seed=0)
+    assert day.false_warnings <= 1
+    assert day.grid_changes <= 30

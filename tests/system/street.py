@@ -30,14 +30,16 @@ def thresholds_for(level):
 
 
 def spot_finder():
-    """A .tflite whose score is the brightness of a 4x4 cell, and whose boxes all have one size."""
+    """A .tflite whose score is the brightness of a 4x4 cell, and whose boxes of one size lie towards the brighter side."""
     tensors = {"picture": Tensor((1, HEIGHT, WIDTH, 1), Quantization.of(1 / 128))}
     operators = []
     box = [0, 0, math.log(BOX[0] / 4), math.log(BOX[1] / 4)]
-    for name, weight, biases in (("scores", 100, [-2.0]), ("boxes", 0, box)):
+    slope = np.tile([-45, -15, 15, 45], (4, 1))
+    filters = {"scores": ([np.full((4, 4), 100)], [-2.0]), "boxes": ([slope, slope.T, 0 * slope, 0 * slope], box)}
+    for name, (kernels, biases) in filters.items():
         weight_scales = np.full(len(biases), 0.005)
         bias_scales = weight_scales / 128
-        weights = np.full((len(biases), 4, 4, 1), weight, np.int8)
+        weights = np.int8(kernels)[..., None]
         tensors[f"{name}/w"] = Tensor.constant(weights, Quantization.of(weight_scales))
         tensors[f"{name}/b"] = Tensor.constant(np.int32(biases / bias_scales), Quantization.of(bias_scales))
         tensors[name] = Tensor((1, HEIGHT // 4, WIDTH // 4, len(biases)), Quantization.of(1 / 16))

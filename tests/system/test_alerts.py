@@ -2,9 +2,14 @@
 
 import json
 import shutil
+import signal
 import sqlite3
+import time
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+import pytest
 
 from system.rig import until
 from system.street import GATE, STEPS, thresholds_for
@@ -48,8 +53,29 @@ def test_a_crowd_in_a_zone_reaches_mqtt_the_history_and_the_cameras_rules(start,
     camera.street.flowing.clear()
     until(lambda: subscriber.last("/level")["level"] == "unknown")
     until(lambda: ("high", "unknown") in changes(subscriber.on("/alert")))
-    until(lambda: camera.events("NoVideo"))
+    until(lambda: camera.events("NoVideo") and camera.events("CrowdUnknown") and camera.events("ZoneUnknown"))
     assert raised() == at_least_high
+    camera.street.flowing.set()
+    until(lambda: camera.events("CrowdUnknown")[-1]["active"] == "0")
+
+
+def test_a_level_that_outlives_a_power_cut_says_when_it_runs_out(start, broker):
+    subscriber = broker.start().subscribe()
+    camera = start(mqtt={"url": broker.url})
+    until(lambda: subscriber.last("/level").get("level") == "normal")
+    camera.device.stop(signal.SIGKILL)
+    latecomer = broker.subscribe("thermocount/+/level")
+    valid_until = datetime.fromisoformat(until(lambda: latecomer.last("/level"))["valid_until"])
+    assert timedelta(seconds=60) < valid_until - datetime.now(UTC) <= timedelta(seconds=150)
+
+
+@pytest.mark.long
+def test_a_level_that_stays_is_repeated_before_it_runs_out(start, broker):
+    subscriber = broker.start().subscribe()
+    start(mqtt={"url": broker.url}, max_fps=2)
+    first = until(lambda: (last := subscriber.last("/level")).get("level") == "normal" and last)
+    time.sleep(55)
+    until(lambda: subscriber.last("/level")["valid_until"] > first["valid_until"])
 
 
 def test_drawing_during_a_warning_gives_the_cameras_rules_no_all_clear(start):
@@ -61,7 +87,7 @@ def test_drawing_during_a_warning_gives_the_cameras_rules_no_all_clear(start):
     assert [event["active"] for event in camera.events("CrowdHigh")] == ["1"]
     occupied = [(event["zone"], event["active"]) for event in camera.events("ZoneOccupied")]
     assert occupied == [("steps", "1"), ("steps", "0"), ("renamed", "1")]
-    assert camera.status()["platform"]["events"].startswith("13 of 13")
+    assert camera.status()["platform"]["events"].startswith("15 of 15")
 
 
 def test_after_an_outage_and_a_restart_the_level_comes_first_and_then_each_alert_late(start, broker):

@@ -122,6 +122,7 @@ def test_home_assistants_templates_read_our_messages_and_removed_sensors_go(star
     levels = {"Crowd level": "normal", f"{name} level": "normal"}
     assert values == {"People": "2", name: "1", "gate left": "0", "gate right": "0"} | levels
     assert {rendered(sensor, "availability_topic", "availability_template") for sensor in sensors} == {"online"}
+    assert {sensor["name"] for sensor in sensors if sensor.get("expire_after") == 150} == set(levels)
 
     def retained():
         last = {m.topic: m.payload for m in list(subscriber.received) if m.topic.startswith("homeassistant/")}

@@ -162,6 +162,16 @@ def test_an_installer_sets_thresholds_and_sees_the_warning_its_map_and_its_alert
     expect(page.locator("#level")).to_have_text("Crowding: unknown")
 
 
+def test_a_model_without_a_density_map_gives_a_packed_crowd_no_all_clear(start, visit):
+    camera = start()
+    page = visit(camera, PHONE)
+    expect(page.locator("#no-density")).to_be_visible()
+    camera.street.people += [(x, y) for x in range(182, 242, 12) for y in range(122, 202, 20)]
+    expect(page.locator("#warning b")).to_have_text(["Whole view: unknown."])
+    expect(page.locator("#detections-title")).to_have_text("Detections: 22")
+    expect(page.locator("#detections tr")).to_have_count(22)
+
+
 def test_a_drawing_that_makes_no_sense_is_refused_in_words(start, visit):
     camera = start(zones=[STEPS])
     page = visit(camera, LAPTOP)

@@ -77,6 +77,19 @@ TEST_CASE("an hour of hovering gives one alert, although the flag hovers with th
   CHECK(place.alerts.size() == 1);
 }
 
+TEST_CASE("a peak that keeps coming back stays elevated, and a single one falls after a minute") {
+  Place place;
+  place.watch.set_rules({std::nullopt, kUsualPerM2, 9, /*is_peak=*/true});
+  place.hold(10, 20);
+  CHECK(place.hold(65, 5) == Level::kNormal);
+  for (int knot = 0; knot < 15; ++knot) {
+    place.hold(10, 20);
+    place.hold(240, 5);
+  }
+  CHECK(place.alerts.size() == 3);
+  CHECK(place.hold(65, 5) == Level::kNormal);
+}
+
 TEST_CASE("lost video is unknown, and a short loss clears nothing") {
   Place place;
   place.hold(10, 400);

@@ -176,6 +176,29 @@ TEST_CASE("a dozen people in a huddle, or a pile at the picture's lower edge, ra
   CHECK(look(site_with(kFromAbove), View().crowd({0, 284, 384, 288}, 100, 1, 1)).level == Level::kNormal);
 }
 
+TEST_CASE("a knot at the first threshold is no crowd, but a queue either way is, and so is a tighter knot") {
+  const auto level_of = [](const Box& area, int columns, int rows) {
+    return look(site_with(kFromAbove), View().crowd(area, columns, rows, 1)).level;
+  };
+  CHECK(level_of({96, 96, 128, 128}, 5, 5) == Level::kNormal);
+  CHECK(level_of({96, 96, 192, 128}, 15, 5) == Level::kElevated);
+  CHECK(level_of({96, 96, 128, 192}, 5, 15) == Level::kElevated);
+  CHECK(level_of({96, 96, 128, 128}, 5, 6) == Level::kElevated);
+  CHECK(level_of({96, 96, 128, 128}, 6, 7) == Level::kHigh);
+}
+
+TEST_CASE("with a model that lacks a map, packed boxes are unknown and scattered ones normal") {
+  for (const bool packed : {true, false}) {
+    View view = View().crowd({40, 60, packed ? 90.F : 180.F, packed ? 120.F : 280.F}, 5, 4, 1);
+    view.map = {};
+    view.map.lacking = true;
+    const Frame frame = look(site_with(kHalves), view);
+    CHECK(frame.count == 20);
+    CHECK(frame.zones[0].level == (packed ? Level::kUnknown : Level::kNormal));
+    CHECK(frame.zones[1].level == Level::kNormal);
+  }
+}
+
 TEST_CASE("a crush at the picture's lower edge is unknown, not normal") {
   CHECK(look(site_with(kFromAbove), View().crowd({100, 284, 125, 288}, 24, 1, 3)).level == Level::kUnknown);
 }

@@ -26,6 +26,7 @@ struct Camera {
   std::vector<vision::Picture> takes;
   vision::Picture chroma{{kSize.width, kSize.height / 2}, 128};
   float person_log_size = 1.5F;
+  float logit = 3;
   int frames = 0;
   int network_runs = 0;
 
@@ -56,7 +57,7 @@ struct Camera {
 
   void add_person(int x, int y) {
     for (vision::Picture& take : takes) {
-      for (int row = y - 4; row <= y + 4; ++row) std::fill_n(take.row(row) + x - 1, 3, 255);
+      for (int row = y - 4; row <= y + 4; ++row) std::fill_n(take.row(row) + x - 1, 3, row == y ? 255 : 254);
     }
   }
 
@@ -68,7 +69,7 @@ struct Camera {
       std::vector<float> scores(size_t{kColumns} * kRows, -9);
       const std::vector<float> box{0, 0, person_log_size, person_log_size};
       for (int cell = 0; input.needed && cell < kColumns * kRows; ++cell) {
-        if (input.data[cell / kColumns * 4 * kSize.width + cell % kColumns * 4] == 127) scores[cell] = 3;
+        if (input.data[cell / kColumns * 4 * kSize.width + cell % kColumns * 4] == 127) scores[cell] = logit;
       }
       network_runs += input.needed ? 1 : 0;
       last = pipeline
@@ -142,6 +143,27 @@ TEST_CASE("a tiny newcomer is counted at once, and stays counted while standing 
   camera.run(3);
   camera.add_person(100, 80);
   for (int frame = 0; frame < 3 * kSecond; ++frame) REQUIRE(camera.run(1).count == 1);
+}
+
+TEST_CASE("a doubtful box that never stirs stops counting, and lets the network rest") {
+  Camera camera;
+  camera.logit = 0.2F;
+  camera.add_person(100, 80);
+  CHECK(camera.run(9 * kSecond).count == 1);
+  const Frame later = camera.run(5 * kSecond);
+  CHECK(later.count == 0);
+  CHECK(to_json(later).find(R"("results":[],"fixtures":[[)") != std::string::npos);
+  camera.network_runs = 0;
+  camera.run(2 * kSecond);
+  CHECK(camera.network_runs == 2);
+  camera.pipeline.apply(parse_site(R"({"ignore_fixtures": false})"));
+  CHECK(camera.run(12 * kSecond).count == 1);
+}
+
+TEST_CASE("a confident box counts although it never stirs") {
+  Camera camera;
+  camera.add_person(100, 80);
+  CHECK(camera.run(12 * kSecond).count == 1);
 }
 
 TEST_CASE("frozen video has no count, but the shutter and a recording's still scene do") {

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "pipeline/pipeline.h"
+#include "pipeline/ground_grid.h"
 #include "pipeline/street.h"
 
 using namespace thermocount::pipeline;

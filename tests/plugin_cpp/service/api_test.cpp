@@ -152,6 +152,28 @@ TEST_CASE_FIXTURE(Plugin, "merged periods show missing windows as missing covera
   CHECK(call("GET", "viewer/windows?every=0").status == 400);
 }
 
+TEST_CASE_FIXTURE(Plugin, "a table has empty cells for what was not drawn yet, or not seen") {
+  Window first = busy_window(1);
+  first.people.person_s = 450;
+  first.people.visits = 0;
+  first.lines = {{"a \"b\"", {3, 4}, {}}};
+  first.zones.clear();
+  Window second;
+  second.sequence = 2;
+  second.from = first.to;
+  second.to = first.to + kWindowLength;
+  second.lines = first.lines;
+  second.zones = {{"steps"}};
+  for (const Window& window : {first, second}) station.history.record(window, std::nullopt);
+  station.history.save();
+  CHECK(call("GET", "viewer/windows?format=csv").body ==
+        "\xEF\xBB\xBF"
+        R"("sequence","from","to","coverage","people.mean","people.max","speed_mps","dwell_s","distancing_pct",)"
+        R"("lines.a ""b"".left","lines.a ""b"".right","zones.steps.mean","zones.steps.max","zones.steps.dwell_s")"
+        "\r\n1,2027-01-01T00:00:00Z,2027-01-01T00:05:00Z,1.0,1.5,100,1.25,,25.0,3,4,,,"
+        "\r\n2,2027-01-01T00:05:00Z,2027-01-01T00:10:00Z,0.0,,,,,,,,,,\r\n");
+}
+
 TEST_CASE("times are read as ISO 8601 writes them") {
   CHECK(parse_time("2027-01-01") == kNewYear);
   CHECK(parse_time("2027-01-01T01:00:00.000+01:00") == kNewYear);
