@@ -34,6 +34,11 @@ def _chart(folder: Path, server: Postgres | None, cameras: int | None) -> tuple[
     return {"week_stored": week, "year_stored": year}, met
 
 
+def _zones(folder: Path, server: Postgres | None, _: int | None) -> tuple[dict[str, Any], bool]:
+    """The most zones that a site file allows, which has no target."""
+    return chart.trial(folder, _url(server, folder / "hub.db"), 1, days=365, zone_count=64), True
+
+
 def _kills(folder: Path, server: Postgres | None, _: int | None) -> tuple[dict[str, Any], bool]:
     outcome = kills.trial(folder, server, kills=10, a_round=2500, cameras_answer=True)
     return asdict(outcome), not outcome.lost + outcome.doubled + outcome.wrong_sums
@@ -45,7 +50,7 @@ def _disk(folder: Path, server: Postgres | None, _: int | None) -> tuple[dict[st
 
 
 def main() -> int:
-    parts = {"mqtt": _mqtt, "chart": _chart, "kills": _kills, "disk": _disk}
+    parts = {"mqtt": _mqtt, "chart": _chart, "zones": _zones, "kills": _kills, "disk": _disk}
     parser = argparse.ArgumentParser(prog="python -m bench.hub", description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--postgresql", action="store_true", help="instead of SQLite")

@@ -22,14 +22,15 @@ _OTHERS = {"week as stored": f"windows?{_WEEK}", "all by day": "windows?every=da
 _COPIED = {"windows": "start_s, sequence, message", "hours": "start_s, totals"}
 
 
-def fill(url: str, camera_count: int, days: int) -> None:
+def fill(url: str, camera_count: int, days: int, zone_count: int) -> None:
     """The first camera's windows take the hub's own path, and the database copies them for the others."""
     first_s = _WEEK_S if days == 7 else NEW_YEAR_S
     names = [f"camera{number:03}" for number in range(camera_count)]
+    zones = {f"zone {number}": window(1)["zones"]["steps"] for number in range(zone_count)}
     with opened(url) as database:
-        for day in range(days):
+        for day in track(range(days), "Storing days"):
             starts = range(first_s + day * DAY_S, first_s + (day + 1) * DAY_S, 300)
-            texts = (json.dumps(window(1 + (start_s - first_s) // 300, start_s)) for start_s in starts)
+            texts = (json.dumps(window(1 + (start_s - first_s) // 300, start_s, zones=zones)) for start_s in starts)
             with database.writing() as connection:
                 windows.add(connection, [WindowRecord.of(names[0], message) for message in texts])
         for name in track(names[1:], "Storing cameras"):
@@ -42,9 +43,9 @@ def fill(url: str, camera_count: int, days: int) -> None:
             cameras.save(connection, [row | {"id": name} for name in names])
 
 
-def trial(folder: Path, url: str, camera_count: int, days: int) -> dict[str, dict[str, float]]:
+def trial(folder: Path, url: str, camera_count: int, days: int, zone_count: int = 1) -> dict[str, dict[str, float]]:
     """For each request, its median time and the hub's mean CPU time. Each turn asks for another camera."""
-    fill(url, camera_count, days)
+    fill(url, camera_count, days, zone_count)
     with HubProcess(folder, f'database = "{url}"') as hub:
 
         def seconds(query: str, turn: int) -> float:
