@@ -7,7 +7,7 @@
 namespace thermocount::pipeline {
 namespace {
 
-constexpr int kVersion = 2;
+constexpr int kVersion = 3;
 
 void require(bool holds, const std::string& otherwise) {
   if (!holds) throw std::invalid_argument("The model's record " + otherwise + ".");
@@ -41,6 +41,7 @@ ModelRecord read(const nlohmann::json& root) {
   root.at("reported").get_to(record.reported);
   record.input = {whole(root, "pixel_budget", 1, 1 << 24), whole(root, "stride", 1, 256),
                   static_cast<uint8_t>(whole(root.at("input"), "pad", 0, 255))};
+  if (root.contains("pixel_floor")) record.input.pixel_floor = whole(root, "pixel_floor", 0, 1 << 24);
   const auto confidence = root.at("confidence").get<double>();
   require(confidence > 0 && confidence < 1, "has an impossible confidence");
   record.confidence = static_cast<float>(confidence);

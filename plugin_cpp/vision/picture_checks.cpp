@@ -36,10 +36,10 @@ const Picture& Thumbnail::update(PictureView picture, Size size) {
   size = {std::clamp(size.width, 1, picture.size.width), std::clamp(size.height, 1, picture.size.height)};
   if (picture.size != source_ || size != picture_.size) {
     source_ = picture.size;
-    shrinker_.emplace(source_, size);
+    resizer_.emplace(source_, size);
     picture_ = Picture(size);
   }
-  shrinker_->shrink(picture, picture_);
+  resizer_->resize(picture, picture_);
   return picture_;
 }
 

@@ -14,7 +14,7 @@ class Thumbnail {
 
  private:
   Size source_;
-  std::optional<Shrinker> shrinker_;
+  std::optional<Resizer> resizer_;
   Picture picture_;
 };
 

@@ -12,22 +12,23 @@ struct InputRule {
   int pixel_budget = 0;  ///< The most pixels in the padded input.
   int stride = 32;       ///< Both sides are padded to a multiple of this.
   uint8_t pad_grey = 128;
+  int pixel_floor = 0;  ///< A picture that fits in fewer pixels is enlarged to fill them, at most twofold.
 };
 
 /// Where a corrected picture lies in the network's input.
 struct Layout {
   Size picture;  ///< Corrected, at the source's own resolution: what boxes and fractions refer to.
-  Size content;  ///< The picture after shrinking, in the input's top left corner.
+  Size content;  ///< The picture after resizing, in the input's top left corner.
   Size input;    ///< With padding.
 
   Box to_input(const Box& box) const;
   Box to_picture(const Box& box) const;
 };
 
-/// The largest input within the budget; a picture is never enlarged.
+/// The picture's own size, unless that is over the budget or under the floor.
 Layout plan_layout(Size picture, const InputRule& rule);
 
-/// The one way from a frame to a network's input: correct, turn, shrink, pad.
+/// The one way from a frame to a network's input: correct, turn, resize, pad.
 class Preparer {
  public:
   explicit Preparer(const InputRule& rule, const Mounting& mounting = {}) : rule_(rule), corrector_(mounting) {}
@@ -44,7 +45,7 @@ class Preparer {
   Corrector corrector_;
   PictureView corrected_;
   Layout layout_;
-  std::optional<Shrinker> shrinker_;
+  std::optional<Resizer> resizer_;
   Picture input_;
 };
 

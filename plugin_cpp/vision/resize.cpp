@@ -89,16 +89,17 @@ void blend_run(const uint8_t* source, int stride, const uint8_t* weights, int ta
 
 }  // namespace
 
-Shrinker::Taps Shrinker::area_taps(int from, int to) {
+Resizer::Taps Resizer::area_taps(int from, int to) {
   const double ratio = static_cast<double>(from) / to;
+  const double span = std::max(ratio, 1.0);
   Taps taps;
-  taps.count = std::min(from, static_cast<int>(std::ceil(ratio)) + 1);
+  taps.count = std::min(from, static_cast<int>(std::ceil(span)) + 1);
   for (int line = 0; line < to; ++line) {
-    const double start = line * ratio;
+    const double start = std::max(std::min(line * ratio + (ratio - span) / 2, from - span), 0.0);
     const int first = std::min(static_cast<int>(start), from - taps.count);
     // Rounding the running total, not each weight, keeps the sum exact.
     const auto weight_before = [&](int edge) {
-      return std::lround(std::clamp((edge - start) / ratio, 0.0, 1.0) * (1 << kWeightBits));
+      return std::lround(std::clamp((edge - start) / span, 0.0, 1.0) * (1 << kWeightBits));
     };
     taps.first.push_back(first);
     for (int input = first; input < first + taps.count; ++input) {
@@ -108,7 +109,7 @@ Shrinker::Taps Shrinker::area_taps(int from, int to) {
   return taps;
 }
 
-Shrinker::Shrinker(Size from, Size to)
+Resizer::Resizer(Size from, Size to)
     : to_(to),
       rows_(area_taps(from.height, to.height)),
       columns_(area_taps(from.width, to.width)),
@@ -117,7 +118,7 @@ Shrinker::Shrinker(Size from, Size to)
       turned_result_({kBandRows, whole_tiles(to.width)}),
       result_({whole_tiles(to.width), kBandRows}) {}
 
-void Shrinker::blend_rows(PictureView source, const Taps& taps, int line, uint8_t* target) {
+void Resizer::blend_rows(PictureView source, const Taps& taps, int line, uint8_t* target) {
   const uint8_t* first = source.row(taps.first[line]);
   const uint8_t* weights = taps.weights.data() + ptrdiff_t{line} * taps.count;
   const int length = std::min(kRun, source.size.width);
@@ -127,7 +128,7 @@ void Shrinker::blend_rows(PictureView source, const Taps& taps, int line, uint8_
   }
 }
 
-void Shrinker::shrink(PictureView source, Picture& target) {
+void Resizer::resize(PictureView source, Picture& target) {
   for (int top = 0; top < to_.height; top += kBandRows) {
     const int rows = std::min(kBandRows, to_.height - top);
     for (int y = 0; y < rows; ++y) blend_rows(source, rows_, top + y, band_.row(y));

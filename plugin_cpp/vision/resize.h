@@ -7,13 +7,13 @@
 namespace thermocount::vision {
 
 /// Shrinks by area averaging, so that a person of a few pixels never falls between two samples.
-class Shrinker {
+/// Enlarges linearly, which is the same with an area of one pixel.
+class Resizer {
  public:
-  /// `to` is no larger than `from` either way.
-  Shrinker(Size from, Size to);
+  Resizer(Size from, Size to);
 
   /// Writes to the top left corner of `target`, which may be larger.
-  void shrink(PictureView source, Picture& target);
+  void resize(PictureView source, Picture& target);
 
  private:
   /// For each output line, `count` weights that sum to 128, starting at input line `first`.

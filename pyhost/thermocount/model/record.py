@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from thermocount.errors import UserError
 
 RECORD_NAME = "thermocount"
-RECORD_VERSION = 2
+RECORD_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,8 @@ class Record:
     stride: int = 32
     confidence: float = 0.35
     density: Density | None = None
+    pixel_floor: int | None = None
+    """Smaller pictures are enlarged towards this many pixels."""
 
     @property
     def outputs(self) -> list[str]:
@@ -63,8 +65,9 @@ class Record:
 
     def to_json(self) -> str:
         fields = asdict(self, dict_factory=lambda items: {key: value for key, value in items if value is not None})
-        # Version 2 added the density map.
-        return json.dumps({"version": RECORD_VERSION if self.density else 1, **fields}, separators=(",", ":"))
+        # The lowest version that has all its keys, so that a camera refuses only what it would misread.
+        version = 3 if "pixel_floor" in fields else 2 if self.density else 1
+        return json.dumps({"version": version, **fields}, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Record":

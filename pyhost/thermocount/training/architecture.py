@@ -15,6 +15,8 @@ CEILING = 6.0
 
 # The most that the frame budget allows; small people gain from every pixel. 640x480 runs at 512x384.
 _PIXEL_BUDGET = 512 * 416
+# People under 16 pixels tall are found far better once they are enlarged, though no detail is gained.
+_PIXEL_FLOOR = 384 * 288
 # By stride: channels, blocks on the way down, blocks on the way back up.
 _STAGES = {4: (32, 1, 2), 8: (64, 3, 2), 16: (112, 5, 2), 32: (160, 4, 0)}
 _DENSITY_CHANNELS = 16
@@ -52,7 +54,15 @@ class Layer:
 def record_for(classes: Sequence[str]) -> Record:
     heads = tuple(Head("centre", stride, f"scores_{stride}", f"boxes_{stride}") for stride in HEAD_STRIDES)
     density = Density(DENSITY, DENSITY_STRIDE, log=True, point="feet")
-    return Record(tuple(classes), heads, (classes[0],), pixel_budget=_PIXEL_BUDGET, stride=STRIDE, density=density)
+    return Record(
+        tuple(classes),
+        heads,
+        (classes[0],),
+        pixel_budget=_PIXEL_BUDGET,
+        stride=STRIDE,
+        density=density,
+        pixel_floor=_PIXEL_FLOOR,
+    )
 
 
 def detector_layers(class_count: int) -> list[Layer]:

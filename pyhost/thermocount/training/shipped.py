@@ -43,7 +43,7 @@ def public_sources(data: Path) -> list[Source]:
         Source(train("thermal/dogs_people"), 2.5, (0.25, 1.1), every_class),
         Source(train("thermal/m3svd"), 2, (0.25, 1.3), person),
         Source(train("thermal/m3svd_backgrounds"), 3, (0.35, 1.3), person),
-        Source(train("visible/coco"), 24, (0.45, 1.6), person, visible_light=True, cut_out=True),
+        Source(train("visible/coco"), 24, (0.37, 1.3), person, visible_light=True, cut_out=True),
     ]
 
 

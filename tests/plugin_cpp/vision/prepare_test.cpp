@@ -33,7 +33,7 @@ TEST_CASE("shrinking gives the mean of the area that each pixel covers") {
     const Picture padded = random_picture({from.width + 3, from.height}, 1);
     const PictureView source{padded.pixels.data(), from, padded.size.width};
     Picture result(to);
-    Shrinker(from, to).shrink(source, result);
+    Resizer(from, to).resize(source, result);
     const double across = 1.0 * from.width / to.width;
     const double down = 1.0 * from.height / to.height;
     double worst = 0;
@@ -46,6 +46,39 @@ TEST_CASE("shrinking gives the mean of the area that each pixel covers") {
     INFO(source.size.width);
     CHECK(worst < 2.5);
   }
+}
+
+TEST_CASE("enlarging runs straight between the pixels' middles, and holds the edges") {
+  Picture ramps({21, 13});
+  for (int y = 0; y < 13; ++y) {
+    for (int x = 0; x < 21; ++x) ramps.row(y)[x] = static_cast<uint8_t>(7 * x + 9 * y);
+  }
+  for (const Size to : {Size{42, 26}, Size{24, 15}, Size{22, 13}}) {
+    Picture result(to);
+    Resizer(ramps.size, to).resize(ramps.view(), result);
+    const auto place = [](int at, int from, int size) {
+      return std::clamp((at + 0.5) * from / size - 0.5, 0.0, from - 1.0);
+    };
+    double worst = 0;
+    for (int y = 0; y < to.height; ++y) {
+      for (int x = 0; x < to.width; ++x) {
+        const double exact = 7 * place(x, 21, to.width) + 9 * place(y, 13, to.height);
+        worst = std::max(worst, std::abs(result.row(y)[x] - exact));
+      }
+    }
+    CHECK(worst < 1.2);
+  }
+}
+
+TEST_CASE("a picture under the floor is enlarged to it, at most twofold and within the budget") {
+  const InputRule rule{172032, 32, 128, 384 * 288};
+  CHECK(plan_layout({160, 120}, rule).content == Size{320, 240});
+  CHECK(plan_layout({240, 320}, rule).content == Size{288, 384});
+  CHECK(plan_layout({384, 288}, rule).content == Size{384, 288});
+  CHECK(plan_layout({400, 300}, rule).content == Size{400, 300});
+  CHECK(plan_layout({160, 120}, {256 * 192, 32, 128, 384 * 288}).content == Size{256, 192});
+  CHECK(plan_layout({160, 120}, rule).to_picture({20, 40, 60, 240}).bottom == 120);
+  CHECK(Preparer(rule).prepare(Picture({1, 1}, 7).view()).view().row(1)[1] == 7);
 }
 
 TEST_CASE("a picture within the budget is padded and otherwise untouched") {

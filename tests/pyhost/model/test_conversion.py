@@ -206,12 +206,16 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(content):
     assert refused > 5
 
 
-def test_the_first_record_format_still_opens_and_a_later_one_asks_for_an_update():
+@pytest.mark.parametrize(
+    ("version", "added"),
+    [(1, ""), (2, '"density":{"tensor":"d","stride":8,"log":true,"point":"feet"},'), (3, '"pixel_floor":110592,')],
+)
+def test_every_record_format_opens_and_a_later_one_asks_for_an_update(version, added):
     text = (
-        '{"version":1,"classes":["person"],"reported":["person"],"input":{"mean":128,"std":128,"pad":128},'
+        f'{{"version":{version},{added}"classes":["person"],"reported":["person"],"input":{"mean":128,"std":128,"pad":128},'
         '"pixel_budget":172032,"stride":32,"confidence":0.35,'
         '"heads":[{"type":"centre","stride":4,"scores":"s","boxes":"b"}]}'
     )
     assert json.loads(Record.from_json(text).to_json()) == json.loads(text)
     with pytest.raises(UserError, match="Update ThermoCount"):
-        Record.from_json(text.replace('"version":1', '"version":3'))
+        Record.from_json(text.replace(f'"version":{version}', '"version":99'))
