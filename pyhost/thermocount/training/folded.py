@@ -12,6 +12,8 @@ _WEIGHT_SUM_LIMIT = 511
 # The engine's 16-bit kernels rescale by less than 1/16. The rest is room for weights that are still learning.
 _LARGEST_MULTIPLIER = 1 / 18
 _CLIPPED_SHARE = 5e-5
+# A depthwise layer's output has a sign and must still fit 7 bits.
+_SPREAD_TOP = 63
 # The density's logarithm must reach so low that thousands of empty cells add up to nobody.
 _HEAD_STEPS = {"scores": 1 / 16, "boxes": 1 / 32, DENSITY: 1 / 10}
 
@@ -21,7 +23,7 @@ def _output_step(layer: Layer, weight: Tensor) -> float:
     if layer.kind == "head":
         finest = CEILING / 127 * float(weight_steps(layer, weight).max()) / _LARGEST_MULTIPLIER
         return max(_HEAD_STEPS[layer.name.split("_")[0]], finest)
-    return 1 / 63 if layer.kind == "depthwise" else CEILING / 127
+    return 1 / _SPREAD_TOP if layer.kind == "depthwise" else CEILING / 127
 
 
 def weight_steps(layer: Layer, weight: Tensor) -> Tensor:
@@ -62,7 +64,7 @@ class FoldedUnit(nn.Module):
         layer, step = self.layer, self.step
         weight, _, bias = self.terms(rounded=True)
         values = convolve(layer, earlier[layer.source], weight, bias)
-        top = 63 if layer.kind == "depthwise" else 127
+        top = _SPREAD_TOP if layer.kind == "depthwise" else 127
         values = functional.hardtanh(values, -top * step, top * step)
         with torch.no_grad():
             error = values.div(step).round_().mul_(step).sub_(values)
@@ -112,5 +114,5 @@ def _reach(values: Tensor, means: Tensor) -> Tensor:
 
 def _narrowed(reach: Tensor, mixing: Layer, weight: Tensor) -> Tensor:
     """Less reach, where the layer that follows would otherwise rescale by too much for the 16-bit kernels."""
-    multiplier = float(weight_steps(mixing, weight * reach).max()) / 63 / _output_step(mixing, weight)
+    multiplier = float(weight_steps(mixing, weight * reach).max()) / _SPREAD_TOP / _output_step(mixing, weight)
     return reach * min(_LARGEST_MULTIPLIER / multiplier, 1)

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from thermocount.data.dataset import Boxes, as_boxes
-from thermocount.data.sources import Grey, open_source, picture_paths, read_picture
+from thermocount.data.points import read_points
+from thermocount.data.sources import Grey, open_source, read_picture
 from thermocount.data.yolo import write_yolo
 from thermocount.progress import track
 from thermocount.training import teacher
@@ -30,14 +31,12 @@ def label_with_teacher(data: Path, folder: Path) -> None:
         people, doubtful = teacher.sort_by_score(*find_people(picture))
         ignored = np.concatenate([doubtful, unexplained_changes(picture, background, people)])
         write_yolo(folder / "m3svd" / name, picture, people, [0] * len(people), ignored)
-    streets = data / "crowd/shanghaitech_b/train"
-    for path in track(picture_paths(streets / "images"), "Labelling streets"):
-        heads = np.loadtxt(streets / "points" / f"{path.stem}.txt", np.float32, ndmin=2)
-        if len(heads) <= _MOST_HEADS:
-            picture = read_picture(path)
-            people, missed = teacher.confirm_by_heads(*find_people(picture), heads)
+    for street in track(read_points(data / "crowd/shanghaitech_b", "train").samples, "Labelling streets"):
+        if len(street.points) <= _MOST_HEADS:
+            picture = read_picture(street.path)
+            people, missed = teacher.confirm_by_heads(*find_people(picture), street.points)
             if len(people):
-                name = f"streets/train/images/{path.stem}.png"
+                name = f"streets/train/images/{street.path.stem}.png"
                 write_yolo(folder / name, picture, people, [0] * len(people), missed, missed)
     finished.touch()
 
