@@ -4,7 +4,7 @@ import copy
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +27,8 @@ class Schedule:
     strategy: str = "all"
     patience: int | None = None
     """Stop after this many epochs with no better score."""
-    kept_layers: int = 0
-    """How many layers from the input never learn."""
+    kept_layers: int = field(default=0, repr=False)
+    """How many layers from the input never learn. It is no part of a run's fingerprint, which takes the repr."""
 
     def rate_at(self, step: int) -> float:
         """Warms up, holds, then falls to nothing. A run can be lengthened until the fall begins."""

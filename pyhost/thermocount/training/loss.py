@@ -16,6 +16,8 @@ _SIZES_PX = {4: (0, 58), 8: (52, 130), 16: (116, 10_000)}
 _TOLERANCE = 1.25
 _WINDOW = torch.cartesian_prod(torch.arange(-4, 5), torch.arange(-4, 5))
 _BOX_WEIGHT = 2.0
+# Crops are fuller than streets, and a new camera brings clutter that no crop had. So a box on nobody costs more.
+_BACKGROUND_WEIGHT = 2.5
 # Few large people fit in a crop, so each must count for more.
 _HEAD_WEIGHTS = {4: 1.0, 8: 1.25, 16: 2.5}
 # Each person in a fuller place weighs less, or pasted crowds would drown the real pictures.
@@ -81,7 +83,8 @@ def _cell_losses(scores: Tensor, boxes: Tensor, taught: Tensor, objects: Tensor,
     quality = ((iou.amax(1, keepdim=True) - 0.075) * 1.6).clamp(0.2, 1)
     target = torch.zeros_like(best_fit).scatter_reduce_(0, place[wanted], (fit * quality)[wanted], "amax")
 
-    weight = taught.flatten().to(scores.dtype, copy=True)
+    weight = taught.flatten() * _BACKGROUND_WEIGHT
+    weight[place[wanted]] /= _BACKGROUND_WEIGHT
     weight[place[inside & ~wanted]] = 0
     weight[place[wanted & (nearness > 0.1)]] = 1
     misses = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")

@@ -212,7 +212,8 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(content):
 )
 def test_every_record_format_opens_and_a_later_one_asks_for_an_update(version, added):
     text = (
-        f'{{"version":{version},{added}"classes":["person"],"reported":["person"],"input":{"mean":128,"std":128,"pad":128},'
+        f'{{"version":{version},{added}'
+        '"classes":["person"],"reported":["person"],"input":{"mean":128,"std":128,"pad":128},'
         '"pixel_budget":172032,"stride":32,"confidence":0.35,'
         '"heads":[{"type":"centre","stride":4,"scores":"s","boxes":"b"}]}'
     )
