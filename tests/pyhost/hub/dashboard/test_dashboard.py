@@ -74,7 +74,8 @@ def test_an_operator_goes_from_a_week_down_to_five_minutes_and_gaps_stay_gaps(op
         until(lambda: len(plotted(page, "trend", "Mean")) == 25 * 12)
         with page.expect_download() as download:
             page.get_by_role("button", name="CSV").click()
-        assert len(download.value.path().read_text().splitlines()) == 1 + 25 * 12
+        heading, *rows = download.value.path().read_text("utf-8").splitlines()
+        assert heading.startswith("\ufeffsequence,") and len(rows) == 25 * 12
         assert page.locator("img[src=x]").count() == 0
 
 

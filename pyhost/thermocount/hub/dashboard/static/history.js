@@ -54,7 +54,8 @@ function showHeat(rows) {
 
 async function download(path, range, name) {
   const reply = await request("GET", `${path}/windows`, { ...range, format: "csv", limit: 50_000 });
-  const href = URL.createObjectURL(await reply.blob());
+  // Without the mark, Excel garbles accented names.
+  const href = URL.createObjectURL(new Blob(["\ufeff", await reply.blob()], { type: "text/csv" }));
   element("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
   if (reply.headers.has("Link")) throw new Error("The file holds only the first 50,000 windows. Choose a single day.");
