@@ -6,6 +6,9 @@ namespace thermocount::vision {
 namespace {
 
 constexpr float kMostlyInside = 0.7F;
+constexpr float kAstrideIou = 0.2F;
+// Boxes of one size that overlap so much have their centres at most this share of a side outside each other.
+constexpr float kAstrideReach = 0.17F;
 
 PointGrid grid_of_centres(const std::vector<Detection>& detections) {
   std::vector<Point> centres;
@@ -47,10 +50,14 @@ void suppress_weak_parts(std::vector<Detection>& detections, float confidence) {
   std::vector<uint8_t> nested(detections.size());
   for (int outer = 0; outer < static_cast<int>(detections.size()); ++outer) {
     const Detection& whole = detections[outer];
-    grid.each_in(whole.box, [&](int inner) {
+    const auto [left, top, right, bottom] = whole.box;
+    const Point reach{kAstrideReach * whole.box.width(), kAstrideReach * whole.box.height()};
+    grid.each_in({left - reach.x, top - reach.y, right + reach.x, bottom + reach.y}, [&](int inner) {
       const Detection& part = detections[inner];
-      if (inner != outer && part.class_index == whole.class_index &&
-          shared_area(whole.box, part.box) > kMostlyInside * part.box.area()) {
+      if (inner == outer || part.class_index != whole.class_index) return;
+      const float shared = shared_area(whole.box, part.box);
+      if (shared > kMostlyInside * part.box.area() ||
+          shared > kAstrideIou * (whole.box.area() + part.box.area() - shared)) {
         nested[std::max(inner, outer)] = 1;
       }
     });

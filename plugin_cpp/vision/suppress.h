@@ -10,9 +10,9 @@ namespace thermocount::vision {
 /// (intersection over union).
 void suppress_doubles(std::vector<Detection>& detections);
 
-/// Of two boxes of one class that lie mostly one inside the other, drops the worse if it is under
-/// `confidence`: it is a torso or a pair of legs, and would be followed as a second person. The
-/// boxes are best first.
+/// Of two boxes of one class that lie mostly one inside the other, or well astride, drops the worse if
+/// it is under `confidence`: it is a torso, a pair of legs or half of each of two people, and would
+/// be followed as a further person. The boxes are best first.
 void suppress_weak_parts(std::vector<Detection>& detections, float confidence);
 
 }  // namespace thermocount::vision

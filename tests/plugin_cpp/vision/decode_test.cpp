@@ -104,6 +104,13 @@ TEST_CASE("a weak box in or around a better one is dropped, and a sure one or a 
   CHECK(boxes[2].confidence == 0.3F);
 }
 
+TEST_CASE("a weak box astride a better one is dropped, and one that only touches it is not") {
+  std::vector<Detection> boxes{{{20, 10, 40, 70}, 0.9F}, {{32, 10, 52, 70}, 0.4F}, {{4, 10, 24, 70}, 0.3F}};
+  suppress_weak_parts(boxes, 0.5F);
+  REQUIRE(boxes.size() == 2);
+  CHECK(boxes[1].confidence == 0.3F);
+}
+
 TEST_CASE("suppression agrees with comparing every pair") {
   std::minstd_rand random(4);
   const auto up_to = [&](unsigned most) { return static_cast<float>(random() % (most * 16)) / 16; };
