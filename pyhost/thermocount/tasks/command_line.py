@@ -37,7 +37,7 @@ class CommandLine(Program):
 
     def print_task_help(self, name: str) -> None:
         command = self.parser.contexts[name]
-        rows = [(argument.name.upper(), argument.help) for argument in _positional(command)]
+        rows = [(str(argument.name).upper(), argument.help) for argument in _positional(command)]
         for flag, argument in command.flags.items():
             if argument not in _positional(command):
                 rows.append((f"{flag} VALUE" if argument.takes_value else flag, argument.help))
@@ -71,7 +71,7 @@ def _positional(command: ParserContext) -> list[Argument]:
 
 
 def _usage(command: ParserContext) -> str:
-    positional = (argument.name.upper() for argument in _positional(command))
+    positional = (str(argument.name).upper() for argument in _positional(command))
     return " ".join(["thermocount", str(command.name), *positional, *(["[OPTIONS]"] if command.flags else [])])
 
 
