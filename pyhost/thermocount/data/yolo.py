@@ -1,6 +1,7 @@
 """YOLO folders: a text file of `class x y width height` rows for each picture."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,6 +19,7 @@ MAX_CLASSES = 256
 PICTURE_FOLDERS = ("images", "jpegimages")
 # Exporters round a box a little past the picture's edge; beyond this it is in other units.
 _ROUNDING = 0.05
+_NAMES_KEY = re.compile(rb"^(\xef\xbb\xbf)?names *:", re.IGNORECASE | re.MULTILINE)
 
 
 def read_yolo(name: str, pictures: Sequence[Path], folders: Sequence[Path]) -> Dataset:
@@ -69,9 +71,16 @@ def read_data_yaml(folder: Path) -> dict[str, object]:
 
 
 def _data_yaml(folder: Path) -> Path | None:
-    """Under any other name too, if it is the only one."""
+    """Under any other name too, if nothing else there lists classes."""
     files = files_in(folder, ".yaml", ".yml")
-    return next((path for path in files if len(files) == 1 or path.stem.lower() in ("data", "dataset")), None)
+    if usual := [path for path in files if path.stem.lower() in ("data", "dataset")]:
+        return usual[0]
+    naming = [path for path in files if _NAMES_KEY.search(path.read_bytes())]
+    return naming[0] if len(naming) == 1 and not _class_lists(folder) else None
+
+
+def _class_lists(folder: Path) -> list[Path]:
+    return [path for path in files_in(folder, ".txt") if path.stem.lower() == "classes"] or files_in(folder, ".names")
 
 
 def _read_names(folder: Path) -> tuple[str, ...] | None:
@@ -79,8 +88,7 @@ def _read_names(folder: Path) -> tuple[str, ...] | None:
     if isinstance(names, dict) and all(str(key).isdecimal() and int(key) < MAX_CLASSES for key in names):
         numbered = {int(key): name for key, name in names.items()}
         names = [numbered.get(index, f"class{index}") for index in range(max(numbered, default=-1) + 1)]
-    lists = [path for path in files_in(folder, ".txt") if path.stem.lower() == "classes"] or files_in(folder, ".names")
-    if names is None and lists:
+    if names is None and (lists := _class_lists(folder)):
         names = [line for _, line in text_lines(lists[0])]
         if not names:
             raise UserError(f"{lists[0]}: is empty. Give a class name on each line.")

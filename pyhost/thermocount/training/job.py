@@ -37,7 +37,7 @@ class Job:
     """The classes that can be reported by default, if they prove precise enough. None is all."""
 
     def fingerprint(self) -> str:
-        """Changes with the labels, the starting weights or the method, but not with the number of epochs."""
+        """Changes with the labels, the starting weights or the schedule, but not with the number of epochs."""
         digest = hashlib.sha256(repr((self.classes, replace(self.schedule, epochs=0), self.seed)).encode())
         for sample in (sample for source in self.sources for sample in source.dataset.samples):
             digest.update(os.fsencode(sample.path.name) + sample.boxes.tobytes() + sample.classes.tobytes())
