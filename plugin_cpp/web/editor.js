@@ -2,7 +2,7 @@
 
 import { byId, shape } from "./dom.js";
 import { changed, draft, redraw, select } from "./draft.js";
-import { centreOf, drawPlaces, label, overlay, pointsOf, toPixels } from "./stage.js";
+import { centreOf, drawPlaces, isCrammed, label, overlay, pointsOf, toPixels } from "./stage.js";
 import { state, subscribe } from "./state.js";
 
 const REACH_PX = 20;
@@ -125,6 +125,7 @@ function handlesOf(kind, place, index) {
   const points = pointsOf(place);
   const owner = { "data-kind": kind, "data-index": index };
   const chosen = place === draft.selected;
+  if (!chosen && kind !== "ground" && isCrammed(draft.site)) return [];
   const middles = (chosen && place.polygon && !draft.tool ? points : []).map((point, after) =>
     handle(centreOf([point, points[(after + 1) % points.length]]), { ...owner, class: `${kind} middle`, "data-after": after }, 6),
   );
@@ -143,8 +144,8 @@ function show() {
   overlay.classList.toggle("placing", editing && draft.tool !== null);
   byId("handles").replaceChildren();
   if (!editing) return;
-  const { site, grid } = draft;
-  drawPlaces(site, { grid });
+  const { site, grid, selected } = draft;
+  drawPlaces(site, { grid, selected });
   byId("handles").append(
     ...["masks", "zones", "lines"].flatMap((kind) => site[kind].flatMap((place, index) => handlesOf(kind, place, index))),
     ...(site.ground?.image ? handlesOf("ground", site.ground, 0) : []),

@@ -18,6 +18,8 @@ const PERIODS = {
 
 const MOST_ALERTS = 200;
 
+let shownRange;
+
 const period = () => PERIODS[byId("period").value];
 const range = () => `from=${midnight(period().daysAgo).toISOString()}&to=${midnight(-1).toISOString()}`;
 
@@ -35,15 +37,19 @@ const refreshAlerts = poll(60_000, async () => {
 const refresh = poll(60_000, async () => {
   if (state.tab !== "history") return;
   const { daysAgo, stepS, format } = period();
+  // Months of windows take the camera seconds to read, and hardly change in a minute.
+  if (format === DATE && range() === shownRange) return;
   const from = midnight(daysAgo);
-  byId("csv").href = `api/viewer/windows?${range()}&format=csv`;
-  const slots = inSlots(await get(`viewer/windows?${range()}&every=${stepS}&open=true`), from, midnight(-1), stepS * 1000);
+  const asked = range();
+  byId("csv").href = `api/viewer/windows?${asked}&format=csv`;
+  const slots = inSlots(await get(`viewer/windows?${asked}&every=${stepS}&open=true`), from, midnight(-1), stepS * 1000);
   // Summer time moves midnight by an hour, but not the date at noon.
   const first = +from + (format === DATE ? (DAY_S / 2) * 1000 : 0);
   const labels = slots.map((_, index) => new Date(first + index * stepS * 1000).toLocaleString([], format));
   plotPeople("people-chart", slots, labels);
   byId("crossings-card").hidden = !plotCrossings("crossings-chart", slots, labels);
-  paintHeat(byId("heat"), (await get(`viewer/heatmap?${range()}&open=true`)).heatmap);
+  paintHeat(byId("heat"), (await get(`viewer/heatmap?${asked}&open=true`)).heatmap);
+  shownRange = asked;
   await fetchFrame();
   byId("heat-picture").hidden = !state.picture;
   if (state.picture) byId("heat-picture").src = state.picture;

@@ -7,6 +7,8 @@ export const overlay = byId("overlay");
 const ARROW_PX = 26;
 // More would only hide the picture.
 const MOST_TRAILS = 150;
+const MOST_IN_FULL = 12;
+const LETTER_PX = 7;
 
 // Measured once for each change: a crowd has thousands of points.
 let size = { width: 0, height: 0 };
@@ -45,17 +47,22 @@ function lineParts(line, counts) {
   ];
 }
 
-function areaParts(area, counts) {
+/** Too many places for each to have a label and handles. */
+export const isCrammed = ({ lines, zones, masks }) => lines.length + zones.length + masks.length > MOST_IN_FULL;
+
+function areaParts(area, counts, mustFit) {
   const text = counts ? `${area.name}: ${counts.people ?? "–"}` : area.name;
-  return [shape("polygon", { class: "shape", points: pointList(area.polygon) }), label(toPixels(centreOf(area.polygon)), text)];
+  const across = area.polygon.map((point) => toPixels(point)[0]);
+  const hidden = mustFit && Math.max(...across) - Math.min(...across) < text.length * LETTER_PX;
+  return [shape("polygon", { class: "shape", points: pointList(area.polygon) }), label(toPixels(centreOf(area.polygon)), hidden ? "" : text)];
 }
 
 /** `counts` holds `lines` and `zones` by name, to show beside them. */
-export function drawPlaces(drawing, { grid, counts } = {}) {
+export function drawPlaces(drawing, { grid, counts, selected } = {}) {
   const groups = ["masks", "zones", "lines"].flatMap((kind) =>
     (drawing?.[kind] ?? []).map((place, index) => {
       const known = Object.hasOwn(counts?.[kind] ?? {}, place.name) ? counts[kind][place.name] : undefined;
-      const parts = (kind === "lines" ? lineParts : areaParts)(place, known);
+      const parts = (kind === "lines" ? lineParts : areaParts)(place, known, isCrammed(drawing) && place !== selected);
       return shape("g", { class: kind, "data-kind": kind, "data-index": index }, ...parts);
     }),
   );
