@@ -86,8 +86,8 @@ void Fixtures::learn(float step_s, const vision::Picture& thumbnail, Size pictur
   }
 }
 
-std::vector<Box> Fixtures::take_out(CaptureTime now, const vision::Picture& thumbnail, Size picture,
-                                    std::vector<Detection>& detections, float least, float sure) {
+std::vector<Detection> Fixtures::take_out(CaptureTime now, const vision::Picture& thumbnail, Size picture,
+                                          std::vector<Detection>& detections, float least, float sure) {
   if (thumbnail.size != size_ || now < learnt_) {
     size_ = thumbnail.size;
     background_.assign(thumbnail.pixels.begin(), thumbnail.pixels.end());
@@ -97,13 +97,13 @@ std::vector<Box> Fixtures::take_out(CaptureTime now, const vision::Picture& thum
     learn(std::min(seconds(now - learnt_), kLongestStepS), thumbnail, picture, detections);
     learnt_ = now;
   }
-  std::vector<Box> fixtures;
+  std::vector<Detection> fixtures;
   if (now - began_ < kTimeToStir) return fixtures;
   const auto take = [&](const Detection& found) {
     if (found.confidence < least || found.confidence >= sure || !shows_background(thumbnail, found.box, picture)) {
       return false;
     }
-    fixtures.push_back(found.box);
+    fixtures.push_back(found);
     return true;
   };
   detections.erase(std::remove_if(detections.begin(), detections.end(), take), detections.end());

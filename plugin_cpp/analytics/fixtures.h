@@ -16,8 +16,8 @@ class Fixtures {
  public:
   /// Takes each frame's thumbnail and boxes, however weak, in a picture of that size. Boxes with a
   /// confidence from `least` up to `sure` that show a fixture are taken out, and returned.
-  std::vector<Box> take_out(CaptureTime now, const vision::Picture& thumbnail, Size picture,
-                            std::vector<Detection>& detections, float least, float sure);
+  std::vector<Detection> take_out(CaptureTime now, const vision::Picture& thumbnail, Size picture,
+                                  std::vector<Detection>& detections, float least, float sure);
 
  private:
   bool shows_background(const vision::Picture& thumbnail, const Box& box, Size picture) const;

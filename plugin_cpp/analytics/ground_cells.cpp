@@ -12,6 +12,7 @@ constexpr float kStretchedSideM = 5;
 constexpr float kHarmlessShare = 0.75F;  // Of the first threshold. Such a block moves no level.
 constexpr float kLeastBlockM2 = 6;       // What a mask leaves of a block counts as no less.
 // For one cell of 8 pixels: wider means people under 10 pixels tall, and deeper is more than a block.
+constexpr float kLeastCellPx = 8;
 constexpr float kWidestCellM = 1.4F;
 constexpr float kDeepestCellM = 4;
 constexpr float kBinsPerUnit = 16;  // Of people a square metre.
@@ -34,7 +35,10 @@ std::optional<Patch> resolved_patch(const GroundPlane& ground, const Box& box, P
   const auto length = [](Point side) { return std::sqrt(dot(side, side)); };
   const float across = length(corners[2] - corners[3]) * cell_px.x / box.width();
   const float down = length(corners[3] - corners[0]) * cell_px.y / box.height();
-  if (!(across > 0 && across <= kWidestCellM && down > 0 && down <= kDeepestCellM)) return std::nullopt;
+  // A picture that was enlarged has smaller cells, but no more detail.
+  const float coarser = std::max(1.F, kLeastCellPx / cell_px.x);
+  if (!(across > 0 && across * coarser <= kWidestCellM && down > 0 && down * coarser <= kDeepestCellM))
+    return std::nullopt;
   return Patch{area_of(corners), {across, down}};
 }
 

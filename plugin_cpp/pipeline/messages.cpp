@@ -122,7 +122,7 @@ std::vector<Warning> warnings(const Health& health) {
   add(health.view_shifted, "view_shifted",
       "The view has shifted since the lines and zones were drawn. Check them on the page.");
   add(health.people_too_small, "people_too_small",
-      "Most people are under 12 pixels tall, so some will be missed. Aim closer or use a longer lens.");
+      "Most people are too few pixels tall, so some will be missed. Aim closer or use a longer lens.");
   add(health.too_slow_to_track, "too_slow_to_track",
       "Fewer than 1.5 frames a second are too few to follow people, so there are no crossings, speeds or times.");
   return found;

@@ -18,6 +18,8 @@ constexpr auto kEmptyBeforeIdle = 2s;
 constexpr float kNearlySomeone = 0.85F;   // Of the threshold: noise could lift such a box over it.
 constexpr float kNoFixture = 0.35F;       // Of the way from the model's threshold to 1.
 constexpr float kLeastPersonHeight = 12;  // In the network's pixels.
+constexpr float kLeastSensorHeight = 8;   // In the sensor's, if the picture is enlarged.
+constexpr float kFootageMemory = 8;       // Frames.
 constexpr float kSizeMemory = 200;        // People.
 
 /// A model's threshold is set for single pictures, where a warm post must not count. A post crosses
@@ -55,6 +57,7 @@ struct Pipeline::Parts {
   std::vector<Detection> detections;
   vision::DensityMap density;
   analytics::Fixtures fixtures;
+  float footage_share = 0;  // Of recent frames, those that a sensor took of the same scene.
   std::vector<vision::Box> fixture_boxes;
 
   vision::Thumbnail thumbnail;
@@ -84,8 +87,10 @@ struct Pipeline::Parts {
 
   void check_picture(const Capture& capture, const vision::Picture& input) {
     const vision::PictureView content{input.pixels.data(), preparer.layout().content, input.size.width};
-    const vision::Picture& small = thumbnail.update(
-        content, {content.size.width / vision::kThumbnailStep, content.size.height / vision::kThumbnailStep});
+    const vision::Size sensed = preparer.layout().picture;
+    const vision::Size detail = sensed.width < content.size.width ? sensed : content.size;
+    const vision::Picture& small =
+        thumbnail.update(content, {detail.width / vision::kThumbnailStep, detail.height / vision::kThumbnailStep});
     health.featureless = vision::is_featureless(small);
     health.frozen = feed == Feed::kLive && !health.featureless && now.capture - changed_at > kFrozenAfter;
     // Models without boxes are those for ordinary cameras.
@@ -99,7 +104,7 @@ struct Pipeline::Parts {
 
   void check_sizes(const Frame& frame) {
     const vision::Layout& layout = preparer.layout();
-    const float least = layout.to_picture({0, 0, 0, kLeastPersonHeight}).bottom;
+    const float least = std::max(layout.to_picture({0, 0, 0, kLeastPersonHeight}).bottom, kLeastSensorHeight);
     for (const Detection& result : frame.results) {
       small_share += ((result.box.height() < least ? 1.F : 0.F) - small_share) * (1 / kSizeMemory);
     }
@@ -122,10 +127,16 @@ struct Pipeline::Parts {
 
   void take_out_fixtures() {
     const float sure = model.confidence + kNoFixture * (1 - model.confidence);
-    fixture_boxes = fixtures.take_out(now.capture, thumbnail.picture(), preparer.layout().picture, detections,
-                                      confidence * kNearlySomeone, sure);
-    // If they are people after all, the density map still counts their crowd.
-    for (const vision::Box& box : fixture_boxes) density.witnesses.push_back(box.feet());
+    // In a photograph nobody stirs.
+    const float least = footage_share > 0.5F ? confidence * kNearlySomeone : sure;
+    fixture_boxes.clear();
+    for (const Detection& taken :
+         fixtures.take_out(now.capture, thumbnail.picture(), preparer.layout().picture, detections, least, sure)) {
+      if (scene.is_masked(taken)) continue;
+      fixture_boxes.push_back(taken.box);
+      // If they are people after all, the density map still counts their crowd.
+      if (model.classes[taken.class_index] == "person") density.witnesses.push_back(taken.box.feet());
+    }
   }
 
   Events without_count() {
@@ -166,6 +177,8 @@ NetworkInput Pipeline::prepare(const Capture& capture) {
   const auto step = capture.time.capture - parts.now.capture;
   parts.now = capture.time;
   const vision::Picture& input = parts.preparer.prepare(capture.luma);
+  parts.footage_share +=
+      ((vision::is_next_take(parts.last_input, input) ? 1.F : 0.F) - parts.footage_share) * (1 / kFootageMemory);
   if (input.pixels != parts.last_input.pixels) {
     parts.changed_at = capture.time.capture;
     parts.last_input = input;

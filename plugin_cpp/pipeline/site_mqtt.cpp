@@ -26,6 +26,11 @@ std::string percent_decoded(std::string_view text) {
   return decoded;
 }
 
+std::string lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
 bool is_host(std::string_view host) {
   const bool bracketed = host.size() > 2 && host.front() == '[' && host.back() == ']';
   if (bracketed) host = host.substr(1, host.size() - 2);
@@ -48,8 +53,7 @@ void read_url(const SiteValue& value, MqttSettings& mqtt) {
   url.erase(url.find_last_not_of(" /") + 1).erase(0, url.find_first_not_of(' '));
   if (url.empty()) return;
   const size_t separator = url.find("://");
-  std::string scheme = url.substr(0, separator);
-  for (char& letter : scheme) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string scheme = lower_case(url.substr(0, separator));
   if (separator == std::string::npos || (scheme != "mqtt" && scheme != "mqtts")) {
     value.refuse("must start with mqtt://, or with mqtts:// for TLS.");
   }
@@ -97,7 +101,7 @@ MqttSettings read_mqtt(const SiteValue& value) {
   if (const auto key = value.find("topic")) mqtt.topic = read_topic(*key);
   if (const auto key = value.find("client_id")) mqtt.client_id = key->text(kLongestText);
   if (const auto key = value.find("format")) {
-    const std::string format = key->text(kLongestText);
+    const std::string format = lower_case(key->text(kLongestText));
     if (format != "thermocount" && format != "florence") key->refuse(R"(must be "thermocount" or "florence".)");
     if (format == "florence") mqtt.format = MessageFormat::kFlorence;
   }

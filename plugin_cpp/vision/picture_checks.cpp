@@ -12,6 +12,7 @@ constexpr int kFaintestOutlier = 5;
 constexpr int kStrongestNoise = 24;
 constexpr int kColourfulness = 24;
 constexpr int kChromaStep = 8;
+constexpr size_t kSampleStep = 127;
 
 int mean(int64_t sum, size_t count) { return static_cast<int>(static_cast<float>(sum) / static_cast<float>(count)); }
 
@@ -76,6 +77,18 @@ bool has_changed(const Picture& before, const Picture& after) {
   Spread changes;
   for (size_t i = 0; i < count; ++i) changes.add(after.pixels[i] - before.pixels[i] - brightening);
   return changes.has_outlier(count);
+}
+
+bool is_next_take(const Picture& before, const Picture& after) {
+  if (before.size != after.size) return false;
+  int largest = 0;
+  size_t changed = 0;
+  for (size_t i = 0; i < after.pixels.size(); i += kSampleStep) {
+    const int difference = std::abs(after.pixels[i] - before.pixels[i]);
+    largest = std::max(largest, difference);
+    if (difference > kStrongestNoise) ++changed;
+  }
+  return largest > 1 && 4 * changed < after.pixels.size() / kSampleStep;
 }
 
 bool is_coloured(PictureView chroma) {

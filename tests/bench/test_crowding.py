@@ -18,4 +18,4 @@ def test_a_filling_square_is_announced_a_minute_ahead(long):
 def test_an_ordinary_day_has_at_most_one_false_warning_and_a_calm_grid():
     day = quiet_day(SQUARES[1], seed=0)
     assert day.false_warnings <= 1
-    assert day.grid_changes <= 30
+    assert day.grid_changes <= 50

@@ -30,7 +30,7 @@ def thresholds_for(level):
 
 
 def spot_finder():
-    """A .tflite whose score is the brightness of a 4x4 cell, and whose boxes of one size lie towards the brighter side."""
+    """A .tflite whose score is the brightness of a 4x4 cell, with boxes of one size towards its brighter side."""
     tensors = {"picture": Tensor((1, HEIGHT, WIDTH, 1), Quantization.of(1 / 128))}
     operators = []
     box = [0, 0, math.log(BOX[0] / 4), math.log(BOX[1] / 4)]

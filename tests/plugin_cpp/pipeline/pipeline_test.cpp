@@ -160,6 +160,19 @@ TEST_CASE("a doubtful box that never stirs stops counting, and lets the network 
   CHECK(camera.run(12 * kSecond).count == 1);
 }
 
+TEST_CASE("nobody is a fixture in a photograph that repeats, or among different ones") {
+  for (const bool different : {false, true}) {
+    Camera camera("{}", Feed::kRecording);
+    camera.logit = 0.2F;
+    camera.takes[1] = camera.takes[0];
+    camera.takes.resize(2);
+    for (uint8_t& grey : camera.takes[1].pixels) grey = different ? 220 - grey : grey ^ 1;
+    camera.add_person(100, 80);
+    camera.run(11 * kSecond);
+    for (int frame = 0; frame < 2; ++frame) CHECK(camera.run(1).count == 1);
+  }
+}
+
 TEST_CASE("a confident box counts although it never stirs") {
   Camera camera;
   camera.add_person(100, 80);

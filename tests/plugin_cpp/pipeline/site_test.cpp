@@ -92,6 +92,10 @@ TEST_CASE("what makes no sense is refused by its key") {
   }
 }
 
+TEST_CASE("a format may be typed in any case") {
+  CHECK(parse_site(R"({"mqtt": {"format": "Florence"}})").mqtt.format == MessageFormat::kFlorence);
+}
+
 TEST_CASE("the metre grid of a camera that looks straight down is square") {
   const GroundGrid grid =
       ground_grid(parse_site(R"({"ground": {"height_m": 10.2, "tilt_deg": 90, "fov_deg": 90}})"), {384, 288});
