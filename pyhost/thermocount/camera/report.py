@@ -30,7 +30,8 @@ class Report:
         label = f"{self.host} ({self.name})" if self.name else self.host
         if not (self.ok and self.status):
             return " ".join([f"{label}: FAILED. {self.error}", *self.notes])
-        facts = [f"counting {self.status['count']} people", f"{self.status['fps'] or 0:.1f} fps"]
+        facts = [f"counting {self.status['count']} people"]
+        facts += [f"{fps:.1f} fps"] if (fps := self.status["fps"]) else []
         # Release 0.1.0 has no levels.
         facts += [f"crowding {level}"] if (level := self.status.get("level")) else []
         facts += [f"broker {self.status['broker']['state']}", f"{self.version} on {self.model}, AXIS OS {self.os}"]
@@ -39,7 +40,8 @@ class Report:
     def details(self) -> dict[str, str]:
         """All that docs/first-trial.md asks for."""
         status = self.status or {}
-        network = {"network": f"{status['backend']}, {status['extime']} s a frame"} if "backend" in status else {}
+        speed = f", {extime:.3f} s a frame" if (extime := status.get("extime")) else ""
+        network = {"network": status["backend"] + speed} if "backend" in status else {}
         return self.camera | network | status.get("platform", {})
 
 
