@@ -11,7 +11,7 @@ from thermocount.training.architecture import DENSITY_STRIDE
 # Feet that a crowd hides can only be placed to within a part of their owner's height.
 _SPREAD_A_HEIGHT, _LEAST_SPREAD_CELLS = 0.13, 0.6
 # By the side of the squares of cells that are compared. The large ones make the totals right.
-_WEIGHTS = {1: 0.15, 4: 0.25, 8: 0.25}
+_WEIGHTS = {1: 0.2, 4: 0.5, 8: 0.9}
 _MOST_LOG_PEOPLE = 5
 
 

@@ -59,7 +59,7 @@ def _made_sources(folder: Path) -> list[Source]:
         Source(read_dataset(folder / "taught/m3svd", "train"), 12, (0.25, 1.5), ("person",), cut_out=True),
         Source(read_dataset(folder / "taught/streets", "train"), 7, (0.45, 1.45), ("person",), visible_light=True),
         Source(_written(quiet, 2000, folder / "simulated"), 9, (0.7, 1.5), DEFAULT_CLASSES),
-        Source(_written(in_turn, 900, folder / "crowds"), 6, (0.7, 1.4), DEFAULT_CLASSES),
+        Source(_written(in_turn, 900, folder / "crowds"), 9, (0.7, 1.4), DEFAULT_CLASSES),
     ]
 
 
