@@ -16,7 +16,7 @@ constexpr std::array<Reach, 2> kReaches{{{{14, 13}, 4, 9}, {{30, 31}, 8, 16}}};
 
 constexpr float kNobody = 0.002F;  // In a cell. Most are under it, and need no weight.
 
-// Even at 7 a square metre about a tenth of a crowd gets boxes. Foliage that looks like one gets none.
+// Even at 7 a square metre a tenth or more of a crowd gets boxes. Foliage that looks like one gets none.
 constexpr float kBoxedInNoCrowd = 0.015F;
 constexpr float kBoxedInAnyCrowd = 0.05F;
 
@@ -55,7 +55,7 @@ float Blend::weigh_cells(Size cells, const std::vector<int>& box_cells) {
 
 void Blend::weigh_boxes(const vision::DensityMap& map, const std::vector<float>& shown,
                         const std::vector<int>& box_cells) {
-  float boxed = 1;  // So that a handful of people need no box to be believed.
+  float boxed = 0;
   for (size_t box = 0; box < box_cells.size(); ++box) {
     const float weight = weight_at(box_cells[box], map.cells.count);
     box_shares_[box] -= weight;

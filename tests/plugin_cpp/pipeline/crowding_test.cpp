@@ -117,6 +117,7 @@ TEST_CASE("a crowd that no box bears out is not counted, and gives no all-clear 
   CHECK(frame.zones[0].level == Level::kUnknown);
   CHECK(frame.zones[1].level == Level::kNormal);
   CHECK(look("{}", View().crowd({10, 100, 70, 160}, 15, 15, 16)).count == 225);
+  CHECK(look("{}", View().crowd({10, 100, 70, 160}, 4, 3, 0)).count == 0);
 }
 
 TEST_CASE("a few doubted people are enough to make a small zone unknown") {
