@@ -65,7 +65,8 @@ class FoldedUnit(nn.Module):
         weight, _, bias = self.terms(rounded=True)
         values = convolve(layer, earlier[layer.source], weight, bias)
         top = _SPREAD_TOP if layer.kind == "depthwise" else 127
-        values = functional.hardtanh(values, -top * step, top * step)
+        bottom = -128 if layer.kind == "head" else -top
+        values = functional.hardtanh(values, bottom * step, top * step)
         with torch.no_grad():
             error = values.div(step).round_().mul_(step).sub_(values)
         return join(layer, values + error, earlier) if layer.kind == "conv" else values + error

@@ -27,8 +27,11 @@ class Schedule:
     strategy: str = "all"
     patience: int | None = None
     """Stop after this many epochs with no better score."""
+    # A run's fingerprint takes the repr, and these two do not make it another run.
     kept_layers: int = field(default=0, repr=False)
-    """How many layers from the input never learn. It is no part of a run's fingerprint, which takes the repr."""
+    """How many layers from the input never learn."""
+    keep_last: bool = field(default=False, repr=False)
+    """Keep the last epoch's weights, not those that scored best."""
 
     def rate_at(self, step: int) -> float:
         """Warms up, holds, then falls to nothing. A run can be lengthened until the fall begins."""
@@ -105,7 +108,7 @@ def follow(course: Course, network: Any, schedule: Schedule, best: Path) -> Iter
             if (steps.stop - 1 - step) % _AVERAGE_EVERY == 0:
                 update_average(_floats(average), _floats(network), step)
         history.append(Epoch(number, loss_sum / len(steps), course.validate(average), time.monotonic() - started))
-        if history[-1].score == course.best_of(history).score:
+        if schedule.keep_last or history[-1].score == course.best_of(history).score:
             average.save(best)
         state = {name: part.state_dict() for name, part in parts.items()}
         save_atomically({**state, "history": [vars(e) for e in history]}, checkpoint)

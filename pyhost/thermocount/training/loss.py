@@ -18,6 +18,8 @@ _WINDOW = torch.cartesian_prod(torch.arange(-4, 5), torch.arange(-4, 5))
 _BOX_WEIGHT = 2.0
 # Crops are fuller than streets, and a new camera brings clutter that no crop had. So a box on nobody costs more.
 _BACKGROUND_WEIGHT = 2.5
+# Pushed further, a class that a head never finds grows huge weights, which coarsen the int8 scores of all classes.
+_SURELY_NOBODY = -7
 # Few large people fit in a crop, so each must count for more.
 _HEAD_WEIGHTS = {4: 1.0, 8: 1.25, 16: 2.5}
 # Each person in a fuller place weighs less, or pasted crowds would drown the real pictures.
@@ -87,6 +89,7 @@ def _cell_losses(scores: Tensor, boxes: Tensor, taught: Tensor, objects: Tensor,
     weight[place[wanted]] /= _BACKGROUND_WEIGHT
     weight[place[inside & ~wanted]] = 0
     weight[place[wanted & (nearness > 0.1)]] = 1
+    weight[(logits < _SURELY_NOBODY) & (target == 0)] = 0
     misses = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
     score_losses = misses * (logits.sigmoid() - target).square() * weight
     box_losses = (fit / fit.sum(1, keepdim=True).clamp(min=1))[wanted] * (1 - found + slack)

@@ -14,7 +14,7 @@ from thermocount.training.material import Source
 from thermocount.training.network import Network
 from thermocount.training.taught import label_with_teacher
 
-_EPOCHS = 72
+_EPOCHS = 120
 # People a square metre; None is strolling.
 _PACKINGS = (None, None, 0.7, 1.2, 1.7, 2.3, 3, 3.7, 4.5, 5.5, 6.5, 8)
 
@@ -24,7 +24,9 @@ def shipped_job(data: Path, folder: Path, epochs: int | None = None, weights: Pa
     public, taught = public_sources(data), folder / "taught"
     label_with_teacher(data, taught)
     # The first layer soon has its edges and blobs, and costs a tenth of each step.
-    schedule = Schedule(epochs or _EPOCHS, 1000, 2.5e-3 if start else 4e-3, kept_layers=1 if start else 0)
+    rate, kept_layers = (2.5e-3, 1) if start else (4e-3, 0)
+    # Val swings by more from epoch to epoch than the last ones gain, so its best epoch is only the luckiest.
+    schedule = Schedule(epochs or _EPOCHS, 1000, rate, kept_layers=kept_layers, keep_last=True)
     held_out = (data / "thermal/ltd", data / "thermal/hit_uav", taught / "m3svd")
     validation = [read_dataset(each, "val").with_classes(["person"]) for each in held_out]
     # Validation has no street-level bikes or strollers, so it cannot vouch for either.
