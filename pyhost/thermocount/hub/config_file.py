@@ -15,6 +15,8 @@ from thermocount.errors import UserError
 from thermocount.hub.config import Config, Table
 
 MAX_BYTES = 2_000_000
+# The parser's time grows with the square of a dotted key's length.
+_ENDLESS_KEY = re.compile(r"""(?:\. *+[\w"'-]++ *+){100}""")
 _OUTPUT_TYPES = '"mqtt", "orion", "snap4city" or "webhook"'
 _COMPLAINTS = {
     "list_type": "must be a list. For a table, write [[double brackets]]",
@@ -59,6 +61,8 @@ def _tables(path: Path) -> dict[str, Any]:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise ValueError("it is not UTF-8 text. Save it with the encoding UTF-8.") from None
+    if _ENDLESS_KEY.search(text):
+        raise ValueError("a key is nested too deeply.")
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

@@ -112,6 +112,7 @@ def test_the_file_as_people_save_and_type_it_means_the_same(saved, text, monkeyp
         ("silent_s = 1,5", "decimals with a point"),
         ('host = "${UNSET_BY_ANYONE}"', "variable UNSET_BY_ANYONE is not set"),
         pytest.param("a = " + "[" * 100_000, "nested too deeply", id="nested"),
+        pytest.param("a" + ".a" * 200_000 + " = 1", "nested too deeply", id="dotted"),
         pytest.param("#" * 2_000_001, "over 2 MB", id="large"),
     ],
 )
