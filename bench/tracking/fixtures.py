@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from bench.tracking.table import print_table
 from thermocount import _core
+from thermocount.data.dataset import as_boxes
 from thermocount.data.simulator import Camera, Scene, film
 from thermocount.data.sources import Shot, open_source
 from thermocount.detector import Detector
+from thermocount.evaluation.matching import overlaps
 from thermocount.progress import track
 
 _SCENES, _LENGTH_S, _FPS = 24, 60, 2
@@ -39,8 +41,7 @@ def _simulated(detector: Detector, seed: int) -> NDArray[np.int64]:
     shots = [Shot(frame.picture, number / _FPS, "") for number, frame in enumerate(frames)]
     counts = np.zeros((2, 2), int)
     for number, box, left_out in _boxes(detector, shots):
-        figures = frames[number].boxes
-        touches = np.all((figures[:, :2] < box[2:]) & (figures[:, 2:] > box[:2]), axis=1).any()
+        touches = overlaps(as_boxes([box]), frames[number].boxes, inside=False).any()
         counts[int(touches)] += 1, left_out
     return counts
 

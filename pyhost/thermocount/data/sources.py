@@ -230,9 +230,10 @@ def _stretched(pixels: np.ndarray) -> Grey:
     # Tools put NaN or zero where they have masked or rotated a picture.
     np.nan_to_num(pixels, copy=False, posinf=0, neginf=0)
     measured = (pixels != 0).view(np.uint8)
-    low, high, _, _ = cv2.minMaxLoc(cv2.medianBlur(pixels, 3), cv2.erode(measured, np.ones((3, 3), np.uint8)))
+    medians = cv2.medianBlur(pixels, 3)
+    low, high, _, _ = cv2.minMaxLoc(medians, cv2.erode(measured, np.ones((3, 3), np.uint8)))
     if low == high:
-        low, high, _, _ = cv2.minMaxLoc(cv2.medianBlur(pixels, 3))
+        low, high, _, _ = cv2.minMaxLoc(medians)
     # A far face is a little beyond the medians' range; a dead pixel is far beyond.
     sound = cv2.inRange(pixels, np.array(low - (high - low) / 2), np.array(high + (high - low) / 2))
     coldest, warmest, _, _ = cv2.minMaxLoc(pixels, sound)

@@ -39,30 +39,33 @@ class Precision(NamedTuple):
 
 def average_precision(dataset: Dataset, found: Found) -> dict[str, Precision]:
     """For each class that the set labels. A detection in an ignored place counts neither way."""
-    return {name: _of_class(dataset.samples, found, dataset.classes.index(name)) for name in dataset.labelled_classes()}
+    curves = {name: _curves(dataset, found, name, _THRESHOLDS) for name in dataset.labelled_classes()}
+    return {name: Precision(float(np.mean(each[0])), float(np.mean(each))) for name, each in curves.items()}
 
 
 def mean_ap50(dataset: Dataset, found: Found) -> float:
     """Over the classes that the set labels; 0 if it labels none."""
-    return fmean([precision.ap50 for precision in average_precision(dataset, found).values()] or [0])
+    curves = [_curves(dataset, found, name, _THRESHOLDS[:1]) for name in dataset.labelled_classes()]
+    return fmean([np.mean(curve) for (curve,) in curves] or [0])
 
 
-def _of_class(samples: Sequence[Sample], found: Found, kind: int) -> Precision:
+def _curves(dataset: Dataset, found: Found, name: str, thresholds: Sequence[float]) -> list[np.ndarray]:
+    """One class's precision by recall, for each threshold of overlap."""
+    samples, kind = dataset.samples, dataset.classes.index(name)
     near, stray_ranks = _ranked(samples, found, kind)
-    records: dict[float, list[object]] = {threshold: [] for threshold in _THRESHOLDS}
+    records: dict[float, list[object]] = {threshold: [] for threshold in thresholds}
     for first in range(0, len(samples), _PICTURES_AT_ONCE):
         part = slice(first, first + _PICTURES_AT_ONCE)
         detections = [[_entry(box, score=-rank) for *box, rank in rows.tolist()] for rows in near[part]]
         scorer = _scorer([_labels(sample, kind) for sample in samples[part]], detections)
-        for threshold in _THRESHOLDS:
+        for threshold in thresholds:
             records[threshold] += _judged(scorer, threshold)
     strays: list[object] = []
     for first in track(range(0, len(stray_ranks), _MOST_BOXES), "Scoring"):
         ranks = stray_ranks[first : first + _MOST_BOXES].tolist()
         strays += _judged(_scorer([[]], [[_entry([0, 0, 0, 0], score=-rank) for rank in ranks]]), _THRESHOLDS[0])
     scorer.params.imgIds = list(range(len(samples) + len(strays)))
-    curves = [COCOevalAccumulate(scorer.params, each + strays)["precision"].ravel() for each in records.values()]
-    return Precision(float(np.mean(curves[0])), float(np.mean(curves)))
+    return [COCOevalAccumulate(scorer.params, each + strays)["precision"].ravel() for each in records.values()]
 
 
 def _ranked(samples: Sequence[Sample], found: Found, kind: int) -> tuple[list[np.ndarray], NDArray[np.intp]]:
