@@ -16,6 +16,7 @@ CLUTTER = -1
 
 _MOST_ENLARGEMENT = 2.5
 _SEATED_SHARE = 0.1
+_MOST_CLUTTER = 22
 
 
 @dataclass
@@ -78,7 +79,8 @@ def paste_crowd(
             if height > _MOST_ENLARGEMENT * len(sprite.alpha):
                 sprite = _any(cast.people[0], rng)
             placed.append((y, x, height * rng.normal(1, 0.06), cast.person, sprite))
-    extras = [(CLUTTER, cast.clutter, int(rng.integers(16)))] if cast.clutter else []
+    most_clutter = min(_MOST_CLUTTER, 1 + int(stage.picture.size / height_px**2))
+    extras = [(CLUTTER, cast.clutter, int(rng.integers(most_clutter + 1)))] if cast.clutter else []
     extras += [(index, group, int(rng.random() < 0.12)) for index, group in cast.others.items()]
     for index, group, count in extras:
         for _ in range(count):

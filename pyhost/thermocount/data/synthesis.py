@@ -59,7 +59,9 @@ def composed_pictures(
     samples = [sample for dataset in datasets for sample in dataset.with_classes(DEFAULT_CLASSES).samples]
     empty = [sample.path for sample in samples if not len(sample.boxes) and not len(sample.ignored)]
     sprites = [
-        s for sample in track(samples, "Cutting out") for s in cut_people(read_picture(sample.path), sample, 0, rng)
+        sprite
+        for sample in track(samples, "Cutting out")
+        for sprite in cut_people(read_picture(sample.path), sample, 0, bool(sample.outlines), rng)
     ]
     if not empty or not sprites:
         lack = "pictures with nobody in them" if sprites else "whole people, 24 pixels tall, who stand out and apart"

@@ -18,7 +18,8 @@ _PIXEL_BUDGET = 512 * 416
 # People under 16 pixels tall are found far better once they are enlarged, though no detail is gained.
 _PIXEL_FLOOR = 384 * 288
 # By stride: channels, blocks on the way down, blocks on the way back up.
-_STAGES = {4: (32, 1, 2), 8: (64, 3, 2), 16: (112, 5, 2), 32: (160, 4, 0)}
+_STAGES = {4: (32, 1, 2), 8: (64, 3, 2), 16: (112, 5, 2), STRIDE: (160, 7, 0)}
+COARSEST_BLOCKS = _STAGES[STRIDE][1]
 _DENSITY_CHANNELS = 16
 
 
@@ -65,7 +66,7 @@ def record_for(classes: Sequence[str]) -> Record:
     )
 
 
-def detector_layers(class_count: int) -> list[Layer]:
+def detector_layers(class_count: int, coarsest_blocks: int) -> list[Layer]:
     """From the input to the heads: scores, then boxes, for each of `HEAD_STRIDES`, and last the density."""
     layers = [
         Layer("stem_2", "conv", INPUT, 1, 8, kernel=3, stride=2),
@@ -82,7 +83,7 @@ def detector_layers(class_count: int) -> list[Layer]:
     for stride, (channels, depth, _) in _STAGES.items():
         if ends:
             block(f"enter_{stride}", channels, stride=2)
-        for index in range(depth):
+        for index in range(coarsest_blocks if stride == STRIDE else depth):
             block(f"down_{stride}_{index}", channels)
         ends[stride] = layers[-1]
     for stride in reversed(HEAD_STRIDES):

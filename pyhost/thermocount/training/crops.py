@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from thermocount.data.composer import Cast, log_uniform, paste_crowd
-from thermocount.data.cutouts import outline_mask, thermal_look
+from thermocount.data.cutouts import thermal_look
 from thermocount.data.dataset import Boxes, Sample, areas, as_boxes
 from thermocount.data.sprites import MIN_VISIBLE, Picture, Stage
 from thermocount.training.architecture import DENSITY_STRIDE, HEAD_STRIDES
@@ -25,6 +25,7 @@ _PADDING = 128
 _SMALLEST_TILE_PX = 32
 _SMALLEST_BOX_PX = 6
 _UNZOOMED_SHARE = 0.2
+_PACKED_EVERY = 20
 
 
 @dataclass
@@ -73,8 +74,9 @@ class Batches(torch.utils.data.Dataset[Batch]):
 
     def __getitem__(self, step: int) -> Batch:
         rng = np.random.default_rng([self._seed, step])
+        numbers = range(step * self._size, (step + 1) * self._size)
         # Every run keeps seeing dense crowds, so that fine-tuning on a quiet site does not forget them.
-        crops = [self._crop(rng, packed=number == 0 and step % 2 == 0) for number in range(self._size)]
+        crops = [self._crop(rng, packed=number % _PACKED_EVERY == 0) for number in numbers]
         pictures = np.stack([as_another_camera(crop.picture, rng, _mostly(self._variety, rng)) for crop in crops])
         black_hot = rng.random(self._size) < 0.3 * self._variety
         pictures[black_hot] = 255 - pictures[black_hot]
@@ -180,11 +182,11 @@ def _as_thermal(photo: Picture, outlines: list[NDArray[np.float32]], rng: np.ran
         photo = 255 - photo
     if not outlines or rng.random() < 0.25:
         return photo
-    mask = outline_mask(outlines, photo.shape)
+    warmth, mask = thermal_look(photo, outlines, rng)
     contrast, level = rng.uniform(0.25, 0.8), rng.uniform(50, 130)
     scene = (photo - photo.mean()) * np.float32(contrast) + np.float32(level)
     span = rng.uniform(70, 190)
-    people = thermal_look(photo, mask, rng) * np.float32(span) + np.float32(level - span * rng.uniform(0, 0.5))
+    people = warmth * np.float32(span) + np.float32(level - span * rng.uniform(0, 0.5))
     return np.asarray(scene + (people - scene) * mask)
 
 
@@ -193,7 +195,7 @@ def _paste(crop: _Crop, cast: Cast, packed: bool, rng: np.random.Generator) -> N
         height_px = log_uniform(rng, 16, 70)
         count = log_uniform(rng, 0.15, 1) * min(9 * crop.picture.size / height_px**2, 300)
     else:
-        height_px = log_uniform(rng, 16, 100) if rng.random() < 0.75 else log_uniform(rng, 70, 340)
+        height_px = log_uniform(rng, 14, 100) if rng.random() < 0.75 else log_uniform(rng, 70, 340)
         count = log_uniform(rng, 1, np.clip(2.2 * crop.picture.size / height_px**2, 2, 30))
     if height_px < 60 and rng.random() < 0.6:
         # To one camera, everybody looks alike.

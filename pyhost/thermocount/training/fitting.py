@@ -2,17 +2,23 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import torch
+from torch import nn
 
 from thermocount.training.crops import Batches
+from thermocount.training.lessons import lesson_loss, lessons_from
 from thermocount.training.loop import Course, Epoch, Schedule, follow, muon_and_adam
 from thermocount.training.loss import detection_loss
 from thermocount.training.network import Network
 
 STRATEGIES = ("all", "top-down", "bottom-up")
 _LAYERS_AN_EPOCH = 3
+# Over a long run, less lets the heads' weights grow until their int8 steps are coarse.
+_DECAY = 0.05
 
 
 def learning_layers(names: list[str], strategy: str, epoch: int) -> list[str]:
@@ -27,6 +33,7 @@ def fit(
     schedule: Schedule,
     validate: Callable[[Network], dict[str, float]],
     folder: Path,
+    tutor: nn.Module | None = None,
 ) -> Iterator[list[Epoch]]:
     """Trains, giving the history after each epoch, and keeps the best weights in `detector.pt`."""
 
@@ -37,9 +44,12 @@ def fit(
 
     all_learn = 0 if schedule.strategy == "all" else math.ceil(len(network.layers) / _LAYERS_AN_EPOCH)
     course = Course(batches, detection_loss, _optimisers, validate, freeze, patience_from=all_learn)
+    if tutor:
+        course = replace(course, loss=lesson_loss, feed=partial(lessons_from, tutor), compiled=True)
     return follow(course, network, schedule, folder / "detector.pt")
 
 
 def _optimisers(network: Network) -> dict[str, torch.optim.Optimizer]:
     weights = [(layer, network.get_parameter(f"units.{layer.name}.weight")) for layer in network.layers]
-    return muon_and_adam(network, [weight for layer, weight in weights if layer.kind == "conv" and layer.inputs > 1])
+    mixing = [weight for layer, weight in weights if layer.kind == "conv" and layer.inputs > 1]
+    return muon_and_adam(network, mixing, _DECAY)

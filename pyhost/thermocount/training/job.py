@@ -20,6 +20,16 @@ _MOST_VALIDATION_PICTURES = 300
 
 
 @dataclass(frozen=True)
+class Tutoring:
+    """How a tutor learns the job's sources, before the detector does."""
+
+    schedule: Schedule
+    batch: int
+    unlabelled: Source
+    """Further pictures for the detector, which only the tutor's answers teach."""
+
+
+@dataclass(frozen=True)
 class Job:
     classes: tuple[str, ...]
     sources: Sequence[Source]
@@ -35,14 +45,16 @@ class Job:
     seed: int = 0
     may_report: tuple[str, ...] | None = None
     """The classes that can be reported by default, if they prove precise enough. None is all."""
+    tutoring: Tutoring | None = None
 
     def fingerprint(self) -> str:
-        """Changes with the labels, the starting weights or the schedule, but not with the number of epochs."""
+        """Changes with the labels, the starting network or the schedule, but not with the number of epochs."""
         digest = hashlib.sha256(repr((self.classes, replace(self.schedule, epochs=0), self.seed)).encode())
         for sample in (sample for source in self.sources for sample in source.dataset.samples):
             digest.update(os.fsencode(sample.path.name) + sample.boxes.tobytes() + sample.classes.tobytes())
         for weights in self.start.parameters() if self.start else ():
             digest.update(weights.numpy(force=True).tobytes())
+        digest.update(b"" if self.start else repr(Network(self.classes).layers).encode())
         return digest.hexdigest()
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from thermocount.progress import track
 from thermocount.training.network import save_atomically
 
 _AVERAGE_EVERY = 8
+_MOST_WORKERS = 16
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,21 @@ class Epoch:
         return sum(self.scores.values()) / len(self.scores)
 
 
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device.type))
+
+
+def batches_from(batches: Dataset, steps: range, device: torch.device) -> Iterator[Any]:
+    # On a CPU every core is better spent on the network; a GPU needs feeding.
+    workers = min((os.cpu_count() or 1) - 1, _MOST_WORKERS) if device.type == "cuda" else 0
+    loader = DataLoader(batches, batch_size=None, sampler=steps, num_workers=workers, pin_memory=workers > 0)
+    return (batch.to(device) for batch in loader)
+
+
 @dataclass(frozen=True)
 class Course:
     """What differs from one kind of network to another."""
@@ -67,19 +84,12 @@ class Course:
     patience_from: int = 0
     """The epoch in which the last layers start to learn."""
     scores_are_errors: bool = False
+    feed: Callable[[Dataset, range, torch.device], Iterator[Any]] = batches_from
+    compiled: bool = False
+    """Whether a GPU's steps are compiled, which takes minutes and needs batches of one shape."""
 
     def best_of(self, history: list[Epoch]) -> Epoch:
         return (min if self.scores_are_errors else max)(history, key=lambda epoch: epoch.score)
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
-def batches_from(batches: Dataset, steps: range, device: torch.device) -> Iterator[Any]:
-    # On a CPU every core is better spent on the network; a GPU needs feeding.
-    workers = min(torch.get_num_threads(), 16) if device.type == "cuda" else 0
-    return (batch.to(device) for batch in DataLoader(batches, batch_size=None, sampler=steps, num_workers=workers))
 
 
 def follow(course: Course, network: Any, schedule: Schedule, best: Path) -> Iterator[list[Epoch]]:
@@ -96,18 +106,19 @@ def follow(course: Course, network: Any, schedule: Schedule, best: Path) -> Iter
     history = _resume(checkpoint, parts) if checkpoint.exists() else []
     # The weights that are scored and kept are an average over the last part of each epoch.
     update_average = get_ema_multi_avg_fn(math.exp(-_AVERAGE_EVERY / (0.4 * schedule.steps_an_epoch)))
+    loss_of = _loss_function(course, network, device)
+    remaining = range(len(history) * schedule.steps_an_epoch, schedule.epochs * schedule.steps_an_epoch)
+    batches = course.feed(course.batches, remaining, device)
     while len(history) < schedule.epochs and not _stalled(history, schedule, course):
-        number, started, loss_sum = len(history) + 1, time.monotonic(), 0.0
+        number, started, loss_sum = len(history) + 1, time.monotonic(), torch.zeros((), device=device)
         course.freeze(number)
         steps = range((number - 1) * schedule.steps_an_epoch, number * schedule.steps_an_epoch)
-        batches = batches_from(course.batches, steps, device)
-        for step, batch in zip(track(steps, f"Epoch {number}"), batches, strict=True):
-            with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
-                outputs = network(batch.pictures)
-            loss_sum += descend(course.loss(outputs, batch), network, optimisers.values(), schedule.rate_at(step))
+        for step in track(steps, f"Epoch {number}"):
+            loss_sum += descend(loss_of(next(batches)), network, optimisers.values(), schedule.rate_at(step))
             if (steps.stop - 1 - step) % _AVERAGE_EVERY == 0:
                 update_average(_floats(average), _floats(network), step)
-        history.append(Epoch(number, loss_sum / len(steps), course.validate(average), time.monotonic() - started))
+        loss = loss_sum.item() / len(steps)
+        history.append(Epoch(number, loss, course.validate(average), time.monotonic() - started))
         if schedule.keep_last or history[-1].score == course.best_of(history).score:
             average.save(best)
         state = {name: part.state_dict() for name, part in parts.items()}
@@ -115,26 +126,39 @@ def follow(course: Course, network: Any, schedule: Schedule, best: Path) -> Iter
         yield history
 
 
-def descend(loss: Tensor, network: nn.Module, optimisers: Iterable[torch.optim.Optimizer], rate: float) -> float:
-    network.zero_grad()
+def descend(loss: Tensor, network: nn.Module, optimisers: Iterable[torch.optim.Optimizer], rate: float) -> Tensor:
+    """A group of parameters with a `pace` learns at that share of the rate."""
     loss.backward()
     nn.utils.clip_grad_norm_(network.parameters(), 10, foreach=True)
     for optimiser in optimisers:
         for group in optimiser.param_groups:
-            group["lr"] = rate
+            group["lr"] = rate * group.get("pace", 1)
         optimiser.step()
-    return loss.item()
+        optimiser.zero_grad()
+    return loss.detach()
 
 
-def muon_and_adam(network: nn.Module, mixing: Sequence[Tensor]) -> dict[str, torch.optim.Optimizer]:
+def muon_and_adam(
+    network: nn.Module, mixing: Sequence[Tensor], decay: float = 0.01
+) -> dict[str, torch.optim.Optimizer]:
     """Muon for the weights that mix channels: it needs far fewer steps than Adam, and steps are what we lack."""
     others = [each for each in network.parameters() if each.ndim > 1 and not any(each is weight for weight in mixing)]
     offsets = [parameter for parameter in network.parameters() if parameter.ndim == 1]
-    groups = [{"params": others, "weight_decay": 0.01}, {"params": offsets, "weight_decay": 0}]
+    groups = [{"params": others, "weight_decay": decay}, {"params": offsets, "weight_decay": 0}]
     return {
         "muon": torch.optim.Muon(mixing, weight_decay=0.04, adjust_lr_fn="match_rms_adamw"),
         "adam": torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True),
     }
+
+
+def _loss_function(course: Course, network: nn.Module, device: torch.device) -> Callable[[Any], Tensor]:
+    def loss_of(batch: Any) -> Tensor:
+        with mixed_precision(device):
+            outputs = network(batch.pictures)
+        return course.loss(outputs, batch)
+
+    compiled = course.compiled and device.type == "cuda"
+    return torch.compile(loss_of, mode="reduce-overhead", dynamic=False) if compiled else loss_of
 
 
 def _resume(checkpoint: Path, parts: dict[str, Any]) -> list[Epoch]:
@@ -154,7 +178,6 @@ def _floats(network: nn.Module) -> list[Tensor]:
     return [tensor for tensor in network.state_dict().values() if tensor.is_floating_point()]
 
 
-def _has_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported()
-    return bool(torch.cpu._is_avx512_bf16_supported())
+@torch.compiler.assume_constant_result
+def _has_bfloat16(device_type: str) -> bool:
+    return bool(torch.cuda.is_bf16_supported() if device_type == "cuda" else torch.cpu._is_avx512_bf16_supported())

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from thermocount import _core
 from thermocount.data.composer import Cast, drawn_sprites
-from thermocount.data.cutouts import cut_people
+from thermocount.data.cutouts import cut_people, cut_things
 from thermocount.data.dataset import DEFAULT_CLASSES, Dataset
 from thermocount.data.sources import read_picture
 from thermocount.progress import track
 from thermocount.training.architecture import record_for
 
-_CACHED_PICTURES = 10_000
+_CACHED_PICTURES = 12_000
 _MOST_PICTURES_CUT = 4_000
 _FEWEST_CUT_OUTS = 50
 
@@ -33,6 +33,8 @@ class Source:
     visible_light: bool = False
     cut_out: bool = False
     """Whether its people are pasted into other pictures."""
+    things: bool = False
+    """Whether what stands out in it unlabelled is surely nobody, and is pasted as such."""
 
 
 @lru_cache(_CACHED_PICTURES)
@@ -47,17 +49,24 @@ def prepared_zoom(rows: int, columns: int) -> float:
 
 
 def gather_cast(sources: Sequence[Source], classes: Sequence[str], drawn: int, seed: int) -> Cast:
-    """People cut from the sources, and `drawn` simulated ones."""
+    """People and things cut from the sources, and `drawn` simulated ones of each."""
     rng = np.random.default_rng(seed)
     person = classes.index("person")
-    cast = Cast([drawn_sprites("person", drawn, rng)], drawn_sprites("clutter", drawn, rng), person=person)
+    things = [
+        sprite
+        for source in sources
+        if source.things
+        for sample in track(source.dataset.samples[:_MOST_PICTURES_CUT], f"Cutting things from {source.dataset.name}")
+        for sprite in cut_things(picture_of(sample.path), sample, rng)
+    ]
+    cast = Cast([drawn_sprites("person", drawn, rng)], drawn_sprites("clutter", drawn, rng) + things, person=person)
     for source in (source for source in sources if source.cut_out):
         samples = source.dataset.with_classes(classes).samples[:_MOST_PICTURES_CUT]
         usable = [sample for sample in samples if sample.outlines or not source.visible_light]
         people = [
             sprite
             for sample in track(usable, f"Cutting people from {source.dataset.name}")
-            for sprite in cut_people(picture_of(sample.path), sample, person, rng)
+            for sprite in cut_people(picture_of(sample.path), sample, person, source.visible_light, rng)
         ]
         # A handful of people, pasted as often as thousands, would be learnt by heart.
         if len(people) >= _FEWEST_CUT_OUTS:

@@ -9,11 +9,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from thermocount.errors import UserError
-from thermocount.training.architecture import CEILING, DENSITY, INPUT, Layer, detector_layers
+from thermocount.training.architecture import CEILING, COARSEST_BLOCKS, DENSITY, INPUT, Layer, detector_layers
 
-_FORMAT_VERSION = 2
+_FORMAT_VERSION = 3
+_COARSEST_BLOCKS_BEFORE_VERSION_3 = 4
 # Heads start from "nobody here", and from boxes of a walker's shape.
-_FIRST_BIASES = {"scores": [-5.0], "boxes": [0, 0, 0.8, 1.8], DENSITY: [-7.0]}
+FIRST_BIASES = {"scores": [-5.0], "boxes": [0, 0, 0.8, 1.8], DENSITY: [-7.0]}
 
 
 def convolve(layer: Layer, values: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -27,10 +28,15 @@ def convolve(layer: Layer, values: Tensor, weight: Tensor, bias: Tensor | None) 
     return functional.conv2d(values, weight, bias, layer.stride, before, groups=layer.groups)
 
 
+def doubled(values: Tensor) -> Tensor:
+    """In both sides. Left to itself, a GPU's mixed precision would widen these and all that is added to them."""
+    return functional.interpolate(values, scale_factor=2).to(values.dtype)
+
+
 def join(layer: Layer, values: Tensor, earlier: dict[str, Tensor]) -> Tensor:
     """What follows a `conv` layer's sums: upsampling, the skip connection and the clamp."""
     if layer.upsample:
-        values = functional.interpolate(values, scale_factor=2)
+        values = doubled(values)
     if layer.skip:
         values = values + earlier[layer.skip]
     return functional.hardtanh(values, 0, CEILING)
@@ -54,7 +60,7 @@ class Unit(nn.Module):
         if self.norm is not None and layer.skip:
             nn.init.constant_(self.norm.weight, 0.4)
         if self.bias is not None:
-            self.bias.data[:] = torch.tensor(_FIRST_BIASES[layer.name.split("_")[0]])
+            self.bias.data[:] = torch.tensor(FIRST_BIASES[layer.name.split("_")[0]])
 
     def forward(self, earlier: dict[str, Tensor]) -> Tensor:
         values = convolve(self.layer, earlier[self.layer.source], self.weight, self.bias)
@@ -71,10 +77,10 @@ class Unit(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, classes: Sequence[str]) -> None:
+    def __init__(self, classes: Sequence[str], coarsest_blocks: int = COARSEST_BLOCKS) -> None:
         super().__init__()
-        self.classes = tuple(classes)
-        self.layers = detector_layers(len(classes))
+        self.classes, self.coarsest_blocks = tuple(classes), coarsest_blocks
+        self.layers = detector_layers(len(classes), coarsest_blocks)
         self.units = nn.ModuleDict({layer.name: Unit(layer) for layer in self.layers})
 
     def unit(self, layer: Layer) -> Unit:
@@ -92,7 +98,7 @@ class Network(nn.Module):
 
     def with_classes(self, classes: Sequence[str]) -> "Network":
         """A copy that keeps all it knows of the classes in common, and starts the others afresh."""
-        other = Network(classes)
+        other = Network(classes, self.coarsest_blocks)
         fresh, state = other.state_dict(), self.state_dict()
         for key in (key for key in state if key.startswith("units.scores")):
             rows = [state[key][self.classes.index(c)] if c in self.classes else fresh[key][0] for c in classes]
@@ -102,7 +108,8 @@ class Network(nn.Module):
 
     def save(self, path: Path) -> None:
         state = {key: value.cpu() for key, value in self.state_dict().items()}
-        save_atomically({"version": _FORMAT_VERSION, "classes": self.classes, "state": state}, path)
+        shape = {"classes": self.classes, "coarsest_blocks": self.coarsest_blocks}
+        save_atomically({"version": _FORMAT_VERSION, **shape, "state": state}, path)
 
     @staticmethod
     def load(path: Path) -> "Network":
@@ -114,7 +121,7 @@ class Network(nn.Module):
             # Version 1 has no density head. It gets an untrained one, always the same, so that a run can resume.
             with torch.random.fork_rng(devices=[]):
                 torch.manual_seed(0)
-                network = Network(saved["classes"])
+                network = Network(saved["classes"], saved.get("coarsest_blocks", _COARSEST_BLOCKS_BEFORE_VERSION_3))
             untrained = {key: value for key, value in network.state_dict().items() if DENSITY in key}
             network.load_state_dict(untrained | saved["state"])
         except (UserError, FileNotFoundError):

@@ -1,6 +1,7 @@
 """A training run from start to finish: float training, int8 steps, and the files that come of it."""
 
 import copy
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,10 +18,11 @@ from thermocount.training.crops import Batches
 from thermocount.training.export import to_onnx
 from thermocount.training.fitting import fit
 from thermocount.training.job import Job
-from thermocount.training.material import gather_cast
+from thermocount.training.material import Source, gather_cast
 from thermocount.training.network import Network
 from thermocount.training.rounding import fold, learn_rounding
 from thermocount.training.run_folder import claim, show_progress
+from thermocount.training.tutor import trained_tutor
 from thermocount.training.validation import Validation
 
 _LEAST_REPORTED_PRECISION = 0.7
@@ -28,6 +30,7 @@ _LEAST_REPORTED_PRECISION = 0.7
 _FEWEST_PICTURES_FOR_CONFIDENCE, _USUAL_CONFIDENCE = 100, 0.5
 _STEPS_A_DRAWN_FIGURE = 5
 _MOST_DRAWN_FIGURES = 6_000
+_CROPS_A_ROUNDING_STEP = 10
 
 
 @dataclass(frozen=True)
@@ -42,11 +45,12 @@ class Outcome:
     int8_ap: dict[str, float]
 
 
-def _batches_for(job: Job) -> Batches:
+def _batches_for(job: Job) -> Callable[[Sequence[Source], int], Batches]:
+    """A function of the sources and the crops in a batch."""
     steps = job.schedule.epochs * job.schedule.steps_an_epoch
     drawn = min(steps // _STEPS_A_DRAWN_FIGURE + 1, _MOST_DRAWN_FIGURES)
     cast = gather_cast(job.sources, job.classes, drawn, job.seed)
-    return Batches(job.sources, job.classes, cast, job.batch, job.variety, job.seed)
+    return lambda sources, size: Batches(sources, job.classes, cast, size, job.variety, job.seed)
 
 
 def train(job: Job, folder: Path) -> Outcome:
@@ -54,14 +58,18 @@ def train(job: Job, folder: Path) -> Outcome:
     claim(folder, job.fingerprint())
     torch.manual_seed(job.seed)
     network = job.start.with_classes(job.classes) if job.start else Network(job.classes)
-    batches = _batches_for(job)
+    batches_of, validate = _batches_for(job), Validation(job.validation, job.classes)
     everywhere = Validation([*job.validation, *job.earlier], job.classes)
     before = everywhere(network.eval()) if job.start else {}
-    for history in fit(network, batches, job.schedule, Validation(job.validation, job.classes), folder):
+    tutor, sources = None, job.sources
+    if plan := job.tutoring:
+        tutor = trained_tutor(job.classes, batches_of(sources, plan.batch), plan.schedule, validate, folder / "tutor")
+        sources = [*sources, plan.unlabelled]
+    for history in fit(network, batches_of(sources, job.batch), job.schedule, validate, folder, tutor):
         show_progress(history, job.schedule.epochs, "AP@0.5", folder)
     best = Network.load(folder / "detector.pt").eval()
     model = folder / "detector.tflite"
-    record, int8_ap = _finish(best, job, batches, model)
+    record, int8_ap = _finish(best, job, batches_of(job.sources, _CROPS_A_ROUNDING_STEP), model)
     return Outcome(str(model), record.confidence, record.reported, before, everywhere(best), int8_ap)
 
 

@@ -1,6 +1,7 @@
 """The recipe of the shipped model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -8,21 +9,25 @@ from thermocount.data.dataset import DEFAULT_CLASSES, Dataset
 from thermocount.data.formats import read_dataset
 from thermocount.data.simulator import Scene
 from thermocount.data.synthesis import Labelled, simulated_pictures, write_pictures
-from thermocount.training.job import Job
-from thermocount.training.loop import Schedule
+from thermocount.progress import say
+from thermocount.training.job import Job, Tutoring
+from thermocount.training.loop import Schedule, best_device
 from thermocount.training.material import Source
 from thermocount.training.network import Network
-from thermocount.training.taught import label_with_teacher
+from thermocount.training.outliner import with_outlines
+from thermocount.training.taught import label_with_teacher, write_unlabelled
 
-_EPOCHS = 120
+_EPOCHS, _CROPS_A_STEP = 60, 128
+_TUTORS_SCHEDULE, _TUTORS_CROPS_A_STEP = Schedule(8, 1000, 1.5e-3, keep_last=True), 48
 # People a square metre; None is strolling.
 _PACKINGS = (None, None, 0.7, 1.2, 1.7, 2.3, 3, 3.7, 4.5, 5.5, 6.5, 8)
 
 
 def shipped_job(data: Path, folder: Path, epochs: int | None = None, weights: Path | None = None) -> Job:
     start = Network.load(weights) if weights else None
-    public, taught = public_sources(data), folder / "taught"
+    sources, taught = public_sources(data), folder / "taught"
     label_with_teacher(data, taught)
+    sources = [_outlined(each, taught) for each in sources + _taught_sources(taught)] + _made_sources(folder)
     # The first layer soon has its edges and blobs, and costs a tenth of each step.
     rate, kept_layers = (2.5e-3, 1) if start else (4e-3, 0)
     # Val swings by more from epoch to epoch than the last ones gain, so its best epoch is only the luckiest.
@@ -30,7 +35,13 @@ def shipped_job(data: Path, folder: Path, epochs: int | None = None, weights: Pa
     held_out = (data / "thermal/ltd", data / "thermal/hit_uav", taught / "m3svd")
     validation = [read_dataset(each, "val").with_classes(["person"]) for each in held_out]
     # Validation has no street-level bikes or strollers, so it cannot vouch for either.
-    return Job(DEFAULT_CLASSES, public + _made_sources(folder), validation, schedule, start, may_report=("person",))
+    job = Job(DEFAULT_CLASSES, sources, validation, schedule, start, may_report=("person",))
+    if best_device().type == "cpu":
+        say(f"With no GPU, the tutor is left out and a step has {job.batch} crops, not {_CROPS_A_STEP}.")
+        return job
+    write_unlabelled(data / "video/m3svd", folder / "unlabelled")
+    unlabelled = Source(read_dataset(folder / "unlabelled"), 9, (0.25, 1.5))
+    return replace(job, batch=_CROPS_A_STEP, tutoring=Tutoring(_TUTORS_SCHEDULE, _TUTORS_CROPS_A_STEP, unlabelled))
 
 
 def public_sources(data: Path) -> list[Source]:
@@ -39,14 +50,31 @@ def public_sources(data: Path) -> list[Source]:
 
     person, every_class = ("person",), DEFAULT_CLASSES
     return [
-        Source(train("thermal/ltd"), 25, (0.65, 1.7), person, cut_out=True),
-        Source(train("thermal/ltd_backgrounds"), 4, (0.6, 2.0), every_class),
-        Source(train("thermal/hit_uav"), 23, (0.75, 1.45), every_class),
-        Source(train("thermal/dogs_people"), 2.5, (0.25, 1.1), every_class),
-        Source(train("thermal/m3svd"), 2, (0.25, 1.3), person),
-        Source(train("thermal/m3svd_backgrounds"), 3, (0.35, 1.3), person),
-        Source(train("visible/coco"), 24, (0.37, 1.3), person, visible_light=True, cut_out=True),
+        Source(train("thermal/ltd"), 22, (0.55, 1.8), person, cut_out=True),
+        Source(train("thermal/ltd_backgrounds"), 3, (0.6, 2.0), every_class),
+        Source(train("thermal/hit_uav"), 21, (0.75, 1.5), every_class, things=True),
+        Source(train("thermal/dogs_people"), 2.5, (0.25, 1.1), every_class, things=True),
+        Source(train("thermal/m3svd"), 1.5, (0.25, 1.3), person),
+        Source(train("thermal/m3svd_backgrounds"), 2.5, (0.35, 1.3), person, things=True),
+        Source(train("visible/coco"), 28, (0.37, 1.3), person, visible_light=True, cut_out=True, things=True),
     ]
+
+
+def _taught_sources(taught: Path) -> list[Source]:
+    return [
+        Source(read_dataset(taught / "m3svd", "train"), 8, (0.25, 1.5), ("person",), cut_out=True),
+        Source(
+            read_dataset(taught / "streets", "train"), 9, (0.3, 1.45), ("person",), visible_light=True, cut_out=True
+        ),
+    ]
+
+
+def _outlined(source: Source, folder: Path) -> Source:
+    """People in `ltd` are too small for outlines to beat a cut by warmth."""
+    name = source.dataset.name.removesuffix("/train")
+    if not source.cut_out or name == "ltd":
+        return source
+    return replace(source, dataset=with_outlines(source.dataset, folder / f"{name}_outlines.json"))
 
 
 def _made_sources(folder: Path) -> list[Source]:
@@ -58,9 +86,7 @@ def _made_sources(folder: Path) -> list[Source]:
     ]
     in_turn = chain.from_iterable(zip(*crowds, strict=True))
     return [
-        Source(read_dataset(folder / "taught/m3svd", "train"), 12, (0.25, 1.5), ("person",), cut_out=True),
-        Source(read_dataset(folder / "taught/streets", "train"), 7, (0.45, 1.45), ("person",), visible_light=True),
-        Source(_written(quiet, 2000, folder / "simulated"), 9, (0.7, 1.5), DEFAULT_CLASSES),
+        Source(_written(quiet, 3500, folder / "simulated"), 11, (0.7, 1.5), DEFAULT_CLASSES),
         Source(_written(in_turn, 900, folder / "crowds"), 9, (0.7, 1.4), DEFAULT_CLASSES),
     ]
 

@@ -10,13 +10,13 @@ import numpy as np
 from thermocount.data.dataset import Boxes, as_boxes
 from thermocount.data.points import read_points
 from thermocount.data.sources import Grey, open_source, read_picture
-from thermocount.data.yolo import write_yolo
+from thermocount.data.yolo import write_class_names, write_yolo
 from thermocount.progress import track
 from thermocount.training import teacher
 
 # These scenes train nothing, so they show how the model does where it has never been.
 _VALIDATION_CLIPS = ("0111_1716", "0112_1707", "1208_1654")
-_FRAMES_APART = 20
+_FRAMES_APART, _UNLABELLED_FRAMES_APART = 20, 5
 _MOST_HEADS = 100
 _CHANGED_GREY = 14
 _LEAST_CHANGED_PX = 30
@@ -39,6 +39,19 @@ def label_with_teacher(data: Path, folder: Path) -> None:
                 name = f"streets/train/images/{street.path.stem}.png"
                 write_yolo(folder / name, picture, people, [0] * len(people), missed, missed)
     finished.touch()
+
+
+def write_unlabelled(clips: Path, folder: Path) -> None:
+    """More frames of the training clips, each ignored as a whole: only a tutor has anything to say of them."""
+    if (folder / "classes.txt").exists():
+        return
+    for clip in track(
+        [each for each in sorted(clips.glob("*.mp4")) if each.stem not in _VALIDATION_CLIPS], "Unpacking"
+    ):
+        for number, shot in enumerate(islice(open_source(clip), 2, None, _UNLABELLED_FRAMES_APART)):
+            everything = as_boxes([0, 0, *shot.picture.shape[::-1]])
+            write_yolo(folder / f"images/{clip.stem}_{number:04}.png", shot.picture, as_boxes(), [], everything)
+    write_class_names(folder, ["person"])
 
 
 def unexplained_changes(picture: Grey, background: Grey, people: Boxes) -> Boxes:

@@ -1,9 +1,11 @@
 """Labels from a large detector, for pictures that have no boxes."""
 
 from collections.abc import Callable
+from typing import Any
 
 import cv2
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
@@ -14,15 +16,18 @@ _SHORT_SIDE_PX = 640
 _SURE, _DOUBTFUL = 0.9, 0.5
 
 
-def load_teacher() -> Callable[[NDArray[np.uint8]], tuple[Boxes, NDArray[np.float32]]]:
-    """A function from a grey picture to the teacher's person boxes, in pixels, and their scores."""
-    import torch
+def load_detr() -> Any:
     from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 
     # Transformers' own ResNet stands in for timm's, which would tie PyTorch to a torchvision.
     config = DetrConfig.from_pretrained(TEACHER)
     config.backbone_config = ResNetConfig.from_dict({"out_indices": [1, 2, 3, 4]})
-    model = DetrForObjectDetection.from_pretrained(TEACHER, config=config, key_mapping=_resnet_names()).eval()
+    return DetrForObjectDetection.from_pretrained(TEACHER, config=config, key_mapping=_resnet_names()).eval()
+
+
+def load_teacher() -> Callable[[NDArray[np.uint8]], tuple[Boxes, NDArray[np.float32]]]:
+    """A function from a grey picture to the teacher's person boxes, in pixels, and their scores."""
+    model = load_detr()
     person = model.config.label2id["person"]
     mean = torch.tensor([0.485, 0.456, 0.406]).view(1, 3, 1, 1)
     deviation = torch.tensor([0.229, 0.224, 0.225]).view(1, 3, 1, 1)

@@ -1,3 +1,4 @@
+import re
 import shutil
 from dataclasses import replace
 
@@ -105,12 +106,23 @@ def test_the_density_loss_is_least_for_the_right_count_and_skips_unknown_places(
 
 
 def test_weights_from_before_the_density_head_open_whole(tmp_path):
-    state = Network.load(WEIGHTS / "detector.pt").state_dict()
-    old = {key: value for key, value in state.items() if "density" not in key}
+    old = {key: value for key, value in shallow_weights().items() if "density" not in key}
     torch.save({"version": 1, "classes": CLASSES, "state": old}, tmp_path / "old.pt")
     network = Network.load(tmp_path / "old.pt").eval()
     torch.testing.assert_close({key: network.state_dict()[key] for key in old}, old)
     assert network(torch.from_numpy(next(square()).picture)[None])[-1].exp().sum() < 2
+
+
+def test_weights_of_the_shallower_network_keep_its_shape_through_fine_tuning(tmp_path):
+    torch.save({"version": 2, "classes": CLASSES, "state": shallow_weights()}, tmp_path / "old.pt")
+    Network.load(tmp_path / "old.pt").with_classes(CLASSES).save(tmp_path / "new.pt")
+    torch.testing.assert_close(Network.load(tmp_path / "new.pt").state_dict(), shallow_weights())
+
+
+def shallow_weights():
+    """Versions 1 and 2 have four blocks at stride 32."""
+    state = Network.load(WEIGHTS / "detector.pt").state_dict()
+    return {key: value for key, value in state.items() if not re.search("down_32_[4-9]", key)}
 
 
 def test_what_moves_in_a_clip_is_ignored_unless_the_teacher_boxed_it():
@@ -133,7 +145,8 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(blocks, tmp_path
     whole.mkdir(), broken.mkdir()
     list(run(Network.load(WEIGHTS / "detector.pt"), blocks, schedule, whole))
     next(run(Network.load(WEIGHTS / "detector.pt"), blocks, schedule, broken))
-    assert len(list(run(Network(CLASSES), blocks, schedule, broken))) == 1
+    blank = Network(CLASSES, Network.load(WEIGHTS / "detector.pt").coarsest_blocks)
+    assert len(list(run(blank, blocks, schedule, broken))) == 1
     torch.testing.assert_close(*(Network.load(folder / "detector.pt").state_dict() for folder in (whole, broken)))
 
 
