@@ -57,4 +57,4 @@ def export_float(weights: Path, data: Sequence[Path]) -> onnx.ModelProto:
     network = Network.load(weights)
     sources = [Source(read_dataset(each, "train", "val", "test")) for folder in data for each in sets_in(folder)]
     batches = Batches(sources, network.classes, None, size=16, variety=1, seed=0)
-    return to_onnx(fold(network, batches), record_for(network.classes), rounded=False)
+    return to_onnx(fold(network, batches, bounded=False), record_for(network.classes), rounded=False)

@@ -11,9 +11,14 @@ from thermocount.training.network import Network, convolve, join, network_input
 _WEIGHT_SUM_LIMIT = 511
 # The engine's 16-bit kernels rescale by less than 1/16. The rest is room for weights that are still learning.
 _LARGEST_MULTIPLIER = 1 / 18
-_CLIPPED_SHARE = 5e-5
+# Of a depthwise layer's values. Under the bound, a narrower range leaves finer steps for the weights that follow.
+_CLIPPED_SHARE, _CLIPPED_SHARE_UNDER_BOUND = 1e-5, 3e-4
+# Narrowing a layer until every output met the bound would clip too much. The rest lose their smallest weights.
+_NARROWED_FOR_SHARE = 0.6
 # A depthwise layer's output has a sign and must still fit 7 bits.
 _SPREAD_TOP = 63
+# The most that one output's weights on such a layer may add up to.
+_MOST_MIXING = _LARGEST_MULTIPLIER * _WEIGHT_SUM_LIMIT * _SPREAD_TOP * CEILING / 127
 # The density's logarithm must reach so low that thousands of empty cells add up to nobody.
 _HEAD_STEPS = {"scores": 1 / 16, "boxes": 1 / 32, DENSITY: 1 / 10}
 
@@ -76,8 +81,11 @@ class FoldedNetwork(nn.Module):
     """Computes what the int8 model will, and passes gradients straight through the rounding."""
 
     @torch.no_grad()
-    def __init__(self, network: Network, pictures: Tensor) -> None:
-        """`pictures` set the range that each depthwise channel is fitted into, -1 to 1."""
+    def __init__(self, network: Network, pictures: Tensor, bounded: bool) -> None:
+        """`pictures` set the range that each depthwise channel is fitted into, -1 to 1.
+
+        If `bounded`, it gives up a little of `network` so that every layer runs on the engine's 16-bit kernels.
+        """
         super().__init__()
         self.classes = network.classes
         self.units: list[FoldedUnit] = []
@@ -89,11 +97,13 @@ class FoldedNetwork(nn.Module):
             input_means = means[layer.source]
             if layer.source in reaches:
                 bias, weight = bias + weight @ input_means, weight * reaches[layer.source]
+                weight = _thinned(weight) if bounded else weight
                 input_means = torch.zeros_like(input_means)
             if layer.kind == "depthwise":
                 (mixing,) = (each for each in network.layers if each.source == layer.name)
-                reach = _reach(seen[layer.name], means[layer.name])
-                reach = reaches[layer.name] = _narrowed(reach, mixing, network.unit(mixing).folded()[0])
+                clipped = _CLIPPED_SHARE_UNDER_BOUND if bounded else _CLIPPED_SHARE
+                reach = _reach(seen[layer.name], means[layer.name], clipped)
+                reach = reaches[layer.name] = _narrowed(reach, network.unit(mixing).folded()[0]) if bounded else reach
                 weight, bias = weight / reach[:, None], -means[layer.name] / reach
             self.units.append(FoldedUnit(layer, weight, bias, input_means))
         self._registered = nn.ModuleList(self.units)
@@ -105,15 +115,21 @@ class FoldedNetwork(nn.Module):
         return [values[unit.layer.name] for unit in self.units if unit.layer.kind == "head"]
 
 
-def _reach(values: Tensor, means: Tensor) -> Tensor:
+def _reach(values: Tensor, means: Tensor, clipped_share: float) -> Tensor:
     """How far each channel strays from its mean, bar the rarest values."""
     distances = (values.transpose(0, 1).flatten(1) - means[:, None]).abs()
-    rarest = distances.topk(int(distances.shape[1] * _CLIPPED_SHARE) + 1).values[:, -1]
+    rarest = distances.topk(int(distances.shape[1] * clipped_share) + 1).values[:, -1]
     # A channel that these pictures happen not to stir must still have room for others that do.
     return rarest.clamp(min=float(rarest.median()) / 4 + 1e-6)
 
 
-def _narrowed(reach: Tensor, mixing: Layer, weight: Tensor) -> Tensor:
+def _narrowed(reach: Tensor, mixing: Tensor) -> Tensor:
     """Less reach, where the layer that follows would otherwise rescale by too much for the 16-bit kernels."""
-    multiplier = float(weight_steps(mixing, weight * reach).max()) / _SPREAD_TOP / _output_step(mixing, weight)
-    return reach * min(_LARGEST_MULTIPLIER / multiplier, 1)
+    return reach * min(_MOST_MIXING / float((mixing.abs() @ reach).quantile(_NARROWED_FOR_SHARE)), 1)
+
+
+def _thinned(mixing: Tensor) -> Tensor:
+    """The nearest weights that the 16-bit kernels can rescale: all of a row move towards 0 by the same amount."""
+    excess = mixing.abs().sort(1, descending=True).values.cumsum(1) - _MOST_MIXING
+    cut = (excess / torch.arange(1, mixing.shape[1] + 1, device=mixing.device)).amax(1, keepdim=True).clamp(min=0)
+    return mixing - mixing.clamp(-cut, cut)

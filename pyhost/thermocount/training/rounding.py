@@ -2,24 +2,23 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from thermocount.progress import track
 from thermocount.training.crops import Batches
-from thermocount.training.density_loss import density_losses
 from thermocount.training.folded import FoldedNetwork
 from thermocount.training.loop import Schedule, batches_from, best_device, descend
+from thermocount.training.loss import imitation_loss
 from thermocount.training.network import Network
 
 _CALIBRATION_CROPS = 96
 _LEARNING_RATE = 4e-4
 
 
-def fold(network: Network, batches: Batches) -> FoldedNetwork:
+def fold(network: Network, batches: Batches, bounded: bool) -> FoldedNetwork:
     pictures: list[Tensor] = []
     while sum(map(len, pictures)) < _CALIBRATION_CROPS:
         pictures.append(batches[len(pictures)].pictures)
-    return FoldedNetwork(network.to(best_device()), torch.cat(pictures).to(best_device()))
+    return FoldedNetwork(network.to(best_device()), torch.cat(pictures).to(best_device()), bounded)
 
 
 def learn_rounding(folded: FoldedNetwork, network: Network, batches: Batches, steps: int) -> None:
@@ -28,17 +27,4 @@ def learn_rounding(folded: FoldedNetwork, network: Network, batches: Batches, st
     for step, batch in zip(track(numbers, "Learning int8"), batches_from(batches, numbers, best_device()), strict=True):
         with torch.no_grad():
             wanted = network(batch.pictures)
-        descend(_difference(folded(batch.pictures), wanted), folded, [optimiser], schedule.rate_at(step))
-
-
-def _difference(outputs: list[Tensor], wanted: list[Tensor]) -> Tensor:
-    """Scores matter everywhere; boxes only where there is something."""
-    total = density_losses(outputs[-1], wanted[-1].exp(), torch.ones_like(wanted[-1])).sum()
-    for scores, boxes, true_scores, true_boxes in zip(
-        outputs[0:-1:2], outputs[1::2], wanted[0:-1:2], wanted[1::2], strict=True
-    ):
-        chances = true_scores.sigmoid()
-        misses = functional.binary_cross_entropy_with_logits(scores, chances, reduction="none")
-        matters = chances.maximum(scores.detach().sigmoid())
-        total = total + (misses * matters).sum() + ((boxes - true_boxes).square() * matters[:, :1].square()).sum()
-    return total / len(outputs[0])
+        descend(imitation_loss(folded(batch.pictures), wanted, batch), folded, [optimiser], schedule.rate_at(step))

@@ -1,6 +1,5 @@
 """A training run from start to finish: float training, int8 steps, and the files that come of it."""
 
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -76,8 +75,7 @@ def train(job: Job, folder: Path) -> Outcome:
 def _finish(network: Network, job: Job, batches: Batches, model: Path) -> tuple[Record, dict[str, float]]:
     """Rounds to int8, then sets the default confidence and the reported classes by the validation sets."""
     record = record_for(job.classes)
-    unrounded = fold(network, batches)
-    rounded = copy.deepcopy(unrounded)
+    unrounded, rounded = fold(network, batches, bounded=False), fold(network, batches, bounded=True)
     learn_rounding(rounded, network, batches, job.rounding_steps)
     model.write_bytes(qdq_to_tflite(to_onnx(rounded, record, rounded=True)))
     detector = Detector(model)

@@ -35,7 +35,7 @@ def shipped_job(data: Path, folder: Path, epochs: int | None = None, weights: Pa
     held_out = (data / "thermal/ltd", data / "thermal/hit_uav", taught / "m3svd")
     validation = [read_dataset(each, "val").with_classes(["person"]) for each in held_out]
     # Validation has no street-level bikes or strollers, so it cannot vouch for either.
-    job = Job(DEFAULT_CLASSES, sources, validation, schedule, start, may_report=("person",))
+    job = Job(DEFAULT_CLASSES, sources, validation, schedule, start, rounding_steps=1000, may_report=("person",))
     if best_device().type == "cpu":
         say(f"With no GPU, the tutor is left out and a step has {job.batch} crops, not {_CROPS_A_STEP}.")
         return job

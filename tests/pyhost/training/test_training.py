@@ -174,14 +174,25 @@ def test_a_run_that_stops_gaining_ends_early_and_keeps_its_best(blocks, tmp_path
 
 def test_both_exports_compute_what_the_network_does_and_sums_fit_16_bits(tmp_path):
     network, picture = Network.load(WEIGHTS / "detector.pt"), next(square()).picture
-    folded = FoldedNetwork(network, torch.from_numpy(picture)[None])
-    (tmp_path / "a.onnx").write_bytes(to_onnx(folded, record_for(CLASSES), rounded=False).SerializeToString())
+    free, folded = (FoldedNetwork(network, torch.from_numpy(picture)[None], bounded) for bounded in (False, True))
+    (tmp_path / "a.onnx").write_bytes(to_onnx(free, record_for(CLASSES), rounded=False).SerializeToString())
     (tmp_path / "a.tflite").write_bytes(qdq_to_tflite(to_onnx(folded, record_for(CLASSES), rounded=True)))
-    for name, source, tolerance in (("a.onnx", network, 0.01), ("a.tflite", folded, 0.15)):
+    for name, source, tolerance in (("a.onnx", network, 0.001), ("a.tflite", folded, 0.15)):
         outputs = open_runtime(tmp_path / name).run(picture).values()
         for (values, scale, _), wanted in zip(outputs, source(torch.from_numpy(picture)[None]), strict=True):
             assert np.abs(values * scale - wanted.permute(0, 2, 3, 1).numpy(force=True)).mean() < tolerance
     assert max(largest_weight_sums(tmp_path / "a.tflite")) <= 511
+
+
+def test_only_the_int8_model_gives_up_weights_too_large_for_the_16_bit_kernels():
+    network, pictures = Network.load(WEIGHTS / "detector.pt"), torch.from_numpy(next(square()).picture)[None]
+    network.get_parameter("units.down_32_3.norm.weight").data *= 4
+
+    def largest_multiplier(bounded):
+        units = [unit for unit in FoldedNetwork(network, pictures, bounded).units if "spread" in unit.layer.source]
+        return max(float(unit.terms(rounded=True)[1].max()) / 63 / unit.step for unit in units)
+
+    assert largest_multiplier(bounded=True) < 1 / 16 < largest_multiplier(bounded=False)
 
 
 def largest_weight_sums(path):
