@@ -36,7 +36,7 @@ _DATA_HELP = "a labelled set (YOLO, COCO, VOC or points), or a folder of sets; c
         "strategy": "all, bottom-up (layers start learning from the input on) or top-down (from the heads)",
         "earlier": "a set to mix in, so that it is not forgotten; can be repeated",
         "epochs": "default 30 for the detector; docs/density.md has the density models' lengths",
-        "steps": "batches of 16 crops in an epoch: 40, or 1,000 with --scratch",
+        "steps": "batches of 10 crops in an epoch: 40, or 1,000 with --scratch",
         "int8_steps": "quantization-aware steps at the end: 100, or 400 with --scratch",
         "streetseek": "letterbox and shrink every picture to 160x120, and drop boxes under 20 square pixels",
         "seed": "another seed gives another run",
@@ -104,7 +104,7 @@ def train(
     help={
         "data": "the folder that holds thermal/, visible/, crowd/ and video/",
         "out": "the run's folder (default runs/shipped); a run that was cut short goes on from there",
-        "epochs": "of 1,000 steps each; by default as many as the shipped model had",
+        "epochs": "of 1,000 steps each; by default 60 on a GPU, and 120 smaller ones without",
         "weights": "a detector.pt to train further; by default it starts from nothing",
         "json": "print the result as JSON",
     },

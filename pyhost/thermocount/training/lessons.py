@@ -14,7 +14,7 @@ from thermocount.training.loss import Batch, detection_loss, imitation_loss
 
 _SHOWINGS = 3
 _BATCHES_BETWEEN_SHOWINGS = 40
-# Twice the mean. A compiled step wants every batch to have one shape.
+# A compiled step wants one shape for every batch. This is twice the mean, which a GPU's large batches do not reach.
 _OBJECT_ROWS_A_CROP = 48
 
 

@@ -20,7 +20,7 @@ from thermocount.training.job import Job
 from thermocount.training.material import Source, gather_cast
 from thermocount.training.network import Network
 from thermocount.training.rounding import fold, learn_rounding
-from thermocount.training.run_folder import claim, show_progress
+from thermocount.training.run_folder import TUTORS_FOLDER, claim, show_progress
 from thermocount.training.tutor import trained_tutor
 from thermocount.training.validation import Validation
 
@@ -62,7 +62,9 @@ def train(job: Job, folder: Path) -> Outcome:
     before = everywhere(network.eval()) if job.start else {}
     tutor, sources = None, job.sources
     if plan := job.tutoring:
-        tutor = trained_tutor(job.classes, batches_of(sources, plan.batch), plan.schedule, validate, folder / "tutor")
+        tutor = trained_tutor(
+            job.classes, batches_of(sources, plan.batch), plan.schedule, validate, folder / TUTORS_FOLDER
+        )
         sources = [*sources, plan.unlabelled]
     for history in fit(network, batches_of(sources, job.batch), job.schedule, validate, folder, tutor):
         show_progress(history, job.schedule.epochs, "AP@0.5", folder)

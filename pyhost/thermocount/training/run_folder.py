@@ -8,11 +8,14 @@ from thermocount.errors import UserError
 from thermocount.progress import say
 from thermocount.training.loop import Epoch
 
+TUTORS_FOLDER = "tutor"
+
 
 def claim(folder: Path, fingerprint: str) -> None:
     """Going on from another run's checkpoint would give that run's model under this one's name."""
     mark = folder / "fingerprint"
-    if any(folder.glob("*.pt")) and not (mark.exists() and mark.read_text() == fingerprint):
+    holds_weights = any(folder.glob("*.pt")) or any(folder.glob(f"{TUTORS_FOLDER}/*.pt"))
+    if holds_weights and not (mark.exists() and mark.read_text() == fingerprint):
         raise UserError(f"{folder}: holds another run, on other labels or settings. Give this one its own --out.")
     folder.mkdir(parents=True, exist_ok=True)
     mark.write_text(fingerprint)

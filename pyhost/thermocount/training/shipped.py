@@ -17,8 +17,9 @@ from thermocount.training.network import Network
 from thermocount.training.outliner import with_outlines
 from thermocount.training.taught import label_with_teacher, write_unlabelled
 
-_EPOCHS, _CROPS_A_STEP = 60, 128
-_TUTORS_SCHEDULE, _TUTORS_CROPS_A_STEP = Schedule(8, 1000, 1.5e-3, keep_last=True), 48
+_EPOCHS_ON_A_GPU, _EPOCHS_ON_A_CPU = 60, 120
+_CROPS_A_STEP = 128
+_TUTORS_SCHEDULE, _TUTORS_CROPS_A_STEP = Schedule(6, 700, 1.5e-3, keep_last=True), 64
 # People a square metre; None is strolling.
 _PACKINGS = (None, None, 0.7, 1.2, 1.7, 2.3, 3, 3.7, 4.5, 5.5, 6.5, 8)
 
@@ -28,15 +29,17 @@ def shipped_job(data: Path, folder: Path, epochs: int | None = None, weights: Pa
     sources, taught = public_sources(data), folder / "taught"
     label_with_teacher(data, taught)
     sources = [_outlined(each, taught) for each in sources + _taught_sources(taught)] + _made_sources(folder)
-    # The first layer soon has its edges and blobs, and costs a tenth of each step.
-    rate, kept_layers = (2.5e-3, 1) if start else (4e-3, 0)
+    on_cpu = best_device().type == "cpu"
+    # The first layer soon has its edges and blobs, and costs a CPU a tenth of each step.
+    rate, kept_layers = (2.5e-3, 1) if start and on_cpu else (4e-3, 0)
+    epochs = epochs or (_EPOCHS_ON_A_CPU if on_cpu else _EPOCHS_ON_A_GPU)
     # Val swings by more from epoch to epoch than the last ones gain, so its best epoch is only the luckiest.
-    schedule = Schedule(epochs or _EPOCHS, 1000, rate, kept_layers=kept_layers, keep_last=True)
+    schedule = Schedule(epochs, 1000, rate, kept_layers=kept_layers, keep_last=True)
     held_out = (data / "thermal/ltd", data / "thermal/hit_uav", taught / "m3svd")
     validation = [read_dataset(each, "val").with_classes(["person"]) for each in held_out]
     # Validation has no street-level bikes or strollers, so it cannot vouch for either.
     job = Job(DEFAULT_CLASSES, sources, validation, schedule, start, rounding_steps=1000, may_report=("person",))
-    if best_device().type == "cpu":
+    if on_cpu:
         say(f"With no GPU, the tutor is left out and a step has {job.batch} crops, not {_CROPS_A_STEP}.")
         return job
     write_unlabelled(data / "video/m3svd", folder / "unlabelled")
