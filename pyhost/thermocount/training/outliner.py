@@ -73,10 +73,10 @@ def outline_people(people: Iterable[tuple[Grey, NDArray[np.float32]]]) -> Iterat
             pixels = torch.from_numpy(sheet).expand(1, 3, -1, -1).to(device)
             found = model(pixel_values=pixels, input_boxes=prompts.to(device), multimask_output=False)
         for cell, (_, box), logits in zip(cells, group, found.pred_masks[0, :, 0].float().cpu().numpy(), strict=False):
-            yield polygons_of(cv2.resize(logits, sheet.shape)[cell] > 0, box)
+            yield _polygons_of(cv2.resize(logits, sheet.shape)[cell] > 0, box)
 
 
-def polygons_of(mask: NDArray[np.bool_], box: NDArray[np.float32]) -> Outline:
+def _polygons_of(mask: NDArray[np.bool_], box: NDArray[np.float32]) -> Outline:
     """From a mask of the box and its margin to the picture's pixels."""
     corner, step = _window(box)
     contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)

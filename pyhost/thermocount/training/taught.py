@@ -45,9 +45,8 @@ def write_unlabelled(clips: Path, folder: Path) -> None:
     """More frames of the training clips, each ignored as a whole: only a tutor has anything to say of them."""
     if (folder / "classes.txt").exists():
         return
-    for clip in track(
-        [each for each in sorted(clips.glob("*.mp4")) if each.stem not in _VALIDATION_CLIPS], "Unpacking"
-    ):
+    training = [clip for clip in sorted(clips.glob("*.mp4")) if clip.stem not in _VALIDATION_CLIPS]
+    for clip in track(training, "Unpacking clips"):
         for number, shot in enumerate(islice(open_source(clip), 2, None, _UNLABELLED_FRAMES_APART)):
             everything = as_boxes([0, 0, *shot.picture.shape[::-1]])
             write_yolo(folder / f"images/{clip.stem}_{number:04}.png", shot.picture, as_boxes(), [], everything)
