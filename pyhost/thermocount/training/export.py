@@ -15,7 +15,7 @@ from thermocount.training.crops import Batches
 from thermocount.training.folded import FoldedNetwork
 from thermocount.training.material import Source
 from thermocount.training.network import Network
-from thermocount.training.rounding import fold
+from thermocount.training.rounding import calibration_crops
 
 
 @torch.no_grad()
@@ -56,5 +56,7 @@ def export_float(weights: Path, data: Sequence[Path]) -> onnx.ModelProto:
     """Trained weights, with the ranges inside the network set by pictures from `data`."""
     network = Network.load(weights)
     sources = [Source(read_dataset(each, "train", "val", "test")) for folder in data for each in sets_in(folder)]
-    batches = Batches(sources, network.classes, None, size=16, variety=1, seed=0)
-    return to_onnx(fold(network, batches, bounded=False), record_for(network.classes), rounded=False)
+    crops = calibration_crops(Batches(sources, network.classes, None, size=16, variety=1, seed=0))
+    return to_onnx(
+        FoldedNetwork(network.to(crops.device), crops, bounded=False), record_for(network.classes), rounded=False
+    )

@@ -9,6 +9,7 @@ from pathlib import Path
 from thermocount.data.dataset import Dataset
 from thermocount.data.formats import read_dataset, sets_in, splits_of
 from thermocount.errors import UserError
+from thermocount.training.architecture import COARSEST_BLOCKS, detector_layers
 from thermocount.training.fitting import STRATEGIES
 from thermocount.training.loop import Schedule
 from thermocount.training.material import Source
@@ -52,9 +53,11 @@ class Job:
         digest = hashlib.sha256(repr((self.classes, replace(self.schedule, epochs=0), self.seed)).encode())
         for sample in (sample for source in self.sources for sample in source.dataset.samples):
             digest.update(os.fsencode(sample.path.name) + sample.boxes.tobytes() + sample.classes.tobytes())
-        for weights in self.start.parameters() if self.start else ():
-            digest.update(weights.numpy(force=True).tobytes())
-        digest.update(b"" if self.start else repr(Network(self.classes).layers).encode())
+        if self.start:
+            for weights in self.start.parameters():
+                digest.update(weights.numpy(force=True).tobytes())
+        else:
+            digest.update(repr(detector_layers(len(self.classes), COARSEST_BLOCKS)).encode())
         return digest.hexdigest()
 
 

@@ -115,7 +115,7 @@ def _cell_losses(
     # The network has a say in which cells answer: the middle of a seated or half-hidden person shows little of them.
     fit = (nearness * logits.detach()[place].sigmoid()).sqrt() * (iou + 0.02) ** 3 * wanted
     fit = fit / fit.amax(1, keepdim=True).clamp(min=1e-12)
-    # A cell between two people answers for the one that it fits better.
+    # A cell between two people answers for the one that it fits better. A compiled step may round `fit` two ways.
     fit = fit * (fit >= most_by_place(fit)[place] * 0.9999)
     target = most_by_place(fit * ((iou.amax(1, keepdim=True) - 0.075) * 1.6).clamp(0.2, 1))
 

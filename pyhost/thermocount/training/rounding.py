@@ -14,11 +14,11 @@ _CALIBRATION_CROPS = 96
 _LEARNING_RATE = 4e-4
 
 
-def fold(network: Network, batches: Batches, bounded: bool) -> FoldedNetwork:
+def calibration_crops(batches: Batches) -> Tensor:
     pictures: list[Tensor] = []
     while sum(map(len, pictures)) < _CALIBRATION_CROPS:
         pictures.append(batches[len(pictures)].pictures)
-    return FoldedNetwork(network.to(best_device()), torch.cat(pictures).to(best_device()), bounded)
+    return torch.cat(pictures).to(best_device())
 
 
 def learn_rounding(folded: FoldedNetwork, network: Network, batches: Batches, steps: int) -> None:

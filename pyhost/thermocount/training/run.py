@@ -16,10 +16,11 @@ from thermocount.training.architecture import record_for
 from thermocount.training.crops import Batches
 from thermocount.training.export import to_onnx
 from thermocount.training.fitting import fit
+from thermocount.training.folded import FoldedNetwork
 from thermocount.training.job import Job
 from thermocount.training.material import Source, gather_cast
 from thermocount.training.network import Network
-from thermocount.training.rounding import fold, learn_rounding
+from thermocount.training.rounding import calibration_crops, learn_rounding
 from thermocount.training.run_folder import TUTORS_FOLDER, claim, show_progress
 from thermocount.training.tutor import trained_tutor
 from thermocount.training.validation import Validation
@@ -77,7 +78,9 @@ def train(job: Job, folder: Path) -> Outcome:
 def _finish(network: Network, job: Job, batches: Batches, model: Path) -> tuple[Record, dict[str, float]]:
     """Rounds to int8, then sets the default confidence and the reported classes by the validation sets."""
     record = record_for(job.classes)
-    unrounded, rounded = fold(network, batches, bounded=False), fold(network, batches, bounded=True)
+    crops = calibration_crops(batches)
+    network.to(crops.device)
+    unrounded, rounded = FoldedNetwork(network, crops, bounded=False), FoldedNetwork(network, crops, bounded=True)
     learn_rounding(rounded, network, batches, job.rounding_steps)
     model.write_bytes(qdq_to_tflite(to_onnx(rounded, record, rounded=True)))
     detector = Detector(model)
