@@ -6,12 +6,13 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from bench.accuracy import adaptation, crowds, pictures, sizes
+from bench.accuracy import adaptation, crowds, hindered, pictures, sizes
 from thermocount.paths import SHIPPED_MODEL
 
 _PARTS: dict[str, Callable[[Path, Path, Path], bool]] = {
     "real": pictures.measure_real_sets,
     "sizes": sizes.measure_sizes,
+    "hindered": hindered.measure_hindered,
     "classes": pictures.measure_other_classes,
     "crowds": pictures.measure_crowds,
     "dense": crowds.measure_counts,

@@ -1,4 +1,4 @@
-"""How one camera's picture differs from another's: tone, sharpness and noise."""
+"""How one camera's picture differs from another's: lean, tone, sharpness and noise."""
 
 from functools import cache
 
@@ -7,9 +7,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thermocount.data.composer import log_uniform
+from thermocount.data.dataset import Boxes, as_boxes
 from thermocount.data.sprites import Picture, smooth_noise
 
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
+
+
+def leaning(lean: float, roll: float, rows: int, columns: int) -> NDArray[np.float64]:
+    """The affine map, about a picture's middle, that moves feet `lean` heights to the right of heads.
+
+    A wide lens that looks down does that towards its sides. With a `roll` of 1 the horizon turns too.
+    """
+    turn, middle = np.array([[1, lean], [-roll * lean, 1]]), np.array([columns, rows]) / 2
+    return np.column_stack([turn, middle - turn @ middle])
+
+
+def leant_boxes(boxes: Boxes, affine: NDArray[np.float64]) -> Boxes:
+    """A person fills their box much as an ellipse does, so the moved corners would give too loose a one."""
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2 @ affine[:, :2].T + affine[:, 2]
+    halves = np.sqrt((boxes[:, 2:] - boxes[:, :2]) ** 2 @ affine[:, :2].T ** 2) / 2
+    return as_boxes(np.hstack([centres - halves, centres + halves]))
 
 
 def bend_tones(picture: NDArray[np.uint8], rng: np.random.Generator, strength: float) -> Picture:
@@ -17,6 +34,15 @@ def bend_tones(picture: NDArray[np.uint8], rng: np.random.Generator, strength: f
     knots = np.cumsum(np.exp(rng.normal(0, 0.45 * strength, 5)))
     gamma = log_uniform(rng, 0.55, 1.6) ** strength
     curve = np.interp(_LEVELS**gamma, np.linspace(0, 1, 6), [0, *(knots / knots[-1])])
+    if rng.random() < 0.3 * strength:
+        # Cameras spend their greys on what fills the picture, which leaves people flat and white.
+        below = np.cumsum(np.bincount(picture[::2, ::2].ravel(), minlength=256))
+        below = below / below[-1]
+        if rng.random() < 0.5:
+            curve += (below - curve) * rng.uniform(0.2, 0.8)
+        else:
+            coldest, warmest = curve[np.searchsorted(below, (rng.uniform(0, 0.1), rng.uniform(0.88, 0.99)))]
+            curve = ((curve - coldest) / max(warmest - coldest, 0.2)).clip(0, 1)
     return np.asarray(cv2.LUT(picture, (curve * 255).astype(np.float32)))
 
 

@@ -13,8 +13,9 @@ from thermocount.data.cutouts import thermal_look
 from thermocount.data.dataset import Boxes, Sample, areas, as_boxes
 from thermocount.data.sprites import MIN_VISIBLE, Picture, Stage
 from thermocount.training.architecture import DENSITY_STRIDE, HEAD_STRIDES
-from thermocount.training.augment import as_another_camera, bend_tones, foliage
+from thermocount.training.augment import as_another_camera, bend_tones, foliage, leaning, leant_boxes
 from thermocount.training.density_loss import people_by_cell
+from thermocount.training.hindrances import HINDRANCES
 from thermocount.training.loss import Batch
 from thermocount.training.material import Source, picture_of, prepared_zoom
 
@@ -26,6 +27,7 @@ _SMALLEST_TILE_PX = 32
 _SMALLEST_BOX_PX = 6
 _UNZOOMED_SHARE = 0.2
 _PACKED_EVERY = 20
+_LEANING_SHARE, _MOST_LEAN = 0.18, 0.55
 
 
 @dataclass
@@ -48,10 +50,28 @@ class _Crop:
         elif visible > MIN_VISIBLE / 2:
             self.ignore(box + np.array([width, height, -width, -height], np.float32) * np.float32(0.25), index)
 
+    def leant(self, lean: float, roll: float) -> "_Crop":
+        def warped(plane: np.ndarray, method: int, margin: int) -> np.ndarray:
+            affine = leaning(lean, roll, *plane.shape)
+            return cv2.warpAffine(plane, affine, plane.shape[::-1], flags=method, borderValue=margin)
+
+        def moved(boxes: Boxes) -> tuple[Boxes, NDArray[np.float32]]:
+            return _clipped(leant_boxes(boxes, leaning(lean, roll, CROP_ROWS, CROP_COLUMNS)), CROP_COLUMNS, CROP_ROWS)
+
+        taught = np.stack([warped(plane, cv2.INTER_NEAREST, 1) for plane in self.taught])
+        people, visible = moved(np.concatenate(self.people))
+        crop = _Crop(warped(self.picture, cv2.INTER_LINEAR, _PADDING), taught, people=[people[visible >= MIN_VISIBLE]])
+        for (index, _), box, share in zip(self.objects, *moved(self.boxes()), strict=True):
+            crop.add(index, box, share)
+        return crop
+
+    def boxes(self) -> Boxes:
+        return as_boxes([box for _, box in self.objects])
+
     def bare_ground(self) -> Picture:
         """1 where there is known to be nobody and nothing labelled, fading to 0 near those."""
         bare = self.taught[-1].astype(np.float32)
-        for box in np.concatenate([*self.people, as_boxes([box for _, box in self.objects])]):
+        for box in np.concatenate([*self.people, self.boxes()]):
             left, top, right, bottom = (box / _CELL + (-2, -2, 3, 3)).clip(0).astype(int)
             bare[top:bottom, left:right] = 0
         return np.asarray(cv2.resize(cv2.blur(bare, (3, 3)), (CROP_COLUMNS, CROP_ROWS)))
@@ -101,6 +121,11 @@ class Batches(torch.utils.data.Dataset[Batch]):
             crop.picture += foliage((CROP_ROWS, CROP_COLUMNS), rng) * crop.bare_ground()
         if self._cast and (packed or rng.random() < (0.3 if crop.objects else 0.6) * self._variety):
             _paste(crop, self._cast, packed, rng)
+        for hindrance, share in HINDRANCES.items():
+            if rng.random() < share * self._variety:
+                hindrance(crop.picture, crop.boxes(), rng)
+        if rng.random() < _LEANING_SHARE * self._variety:
+            return crop.leant(rng.uniform(-_MOST_LEAN, _MOST_LEAN), rng.random())
         return crop
 
     def _fill(self, crop: _Crop, left: int, top: int, width: int, height: int, rng: np.random.Generator) -> None:
@@ -121,13 +146,19 @@ class Batches(torch.utils.data.Dataset[Batch]):
             # Where a set lists its hidden people, their number is known even though their boxes are not taught.
             crop.ignore(box + corner, slice(-1 if len(hidden) else None))
         boxes, classes = np.concatenate([boxes, hidden]), np.append(sample.classes, [self._person] * len(hidden))
-        clipped = boxes.clip(0, limit) + corner
-        visible = areas(clipped) / np.maximum(areas(boxes), 1e-3)
+        clipped, visible = _clipped(boxes, columns, rows)
+        clipped += corner
         for index in np.flatnonzero(visible[: len(sample.boxes)]):
             crop.add(sample.classes[index], clipped[index], visible[index])
         crop.people.append(clipped[(classes == self._person) & (visible >= MIN_VISIBLE)])
         self._fill(crop, left + columns, top, width - columns, rows, rng)
         self._fill(crop, left, top + rows, width, height - rows, rng)
+
+
+def _clipped(boxes: Boxes, columns: int, rows: int) -> tuple[Boxes, NDArray[np.float32]]:
+    """The part of each box that is in a picture, and its share of the whole."""
+    clipped = as_boxes(boxes.clip(0, (columns, rows) * 2))
+    return clipped, areas(clipped) / areas(boxes).clip(min=1e-3)
 
 
 def _mostly(variety: float, rng: np.random.Generator) -> float:

@@ -40,7 +40,7 @@ def fit(
     def freeze(epoch: int) -> None:
         learning = learning_layers(list(network.units)[schedule.kept_layers :], schedule.strategy, epoch)
         for name, unit in network.units.items():
-            unit.requires_grad_(name in learning).train(name in learning)
+            unit.requires_grad_(name in learning).train(name in learning and not schedule.kept_statistics)
 
     all_learn = 0 if schedule.strategy == "all" else math.ceil(len(network.layers) / _LAYERS_AN_EPOCH)
     course = Course(batches, detection_loss, _optimisers, validate, freeze, patience_from=all_learn)

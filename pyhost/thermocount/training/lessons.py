@@ -58,7 +58,7 @@ def lessons_from(tutor: nn.Module, batches: Dataset, steps: range, device: torch
             batch = next(fresh)
             with torch.no_grad(), mixed_precision(device):
                 answers = [each.half() for each in answer(batch.pictures)]
-            spare_rows = _OBJECT_ROWS_A_CROP * len(batch.pictures) - len(batch.objects)
+            spare_rows = max(_OBJECT_ROWS_A_CROP * len(batch.pictures) - len(batch.objects), 0)
             recent.appendleft(
                 Lesson(batch._replace(objects=functional.pad(batch.objects, (0, 0, 0, spare_rows))), answers)
             )

@@ -29,9 +29,11 @@ class Schedule:
     strategy: str = "all"
     patience: int | None = None
     """Stop after this many epochs with no better score."""
-    # A run's fingerprint takes the repr, and these two do not make it another run.
+    # A run's fingerprint takes the repr, and these do not make it another run.
     kept_layers: int = field(default=0, repr=False)
     """How many layers from the input never learn."""
+    kept_statistics: bool = field(default=False, repr=False)
+    """Normalise as the starting weights do. A small batch's own statistics are noisy enough to undo their skill."""
     keep_last: bool = field(default=False, repr=False)
     """Keep the last epoch's weights, not those that scored best."""
 

@@ -33,6 +33,8 @@ class Source:
     visible_light: bool = False
     cut_out: bool = False
     """Whether its people are pasted into other pictures."""
+    outlined: bool = False
+    """Whether a segmenter outlines them first. Small people are better cut out by their warmth."""
     things: bool = False
     """Whether what stands out in it unlabelled is surely nobody, and is pasted as such."""
 

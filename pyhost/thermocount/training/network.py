@@ -63,15 +63,19 @@ class Unit(nn.Module):
             self.bias.data[:] = torch.tensor(FIRST_BIASES[layer.name.split("_")[0]])
 
     def forward(self, earlier: dict[str, Tensor]) -> Tensor:
-        values = convolve(self.layer, earlier[self.layer.source], self.weight, self.bias)
-        return values if self.norm is None else join(self.layer, self.norm(values), earlier)
+        source = earlier[self.layer.source]
+        if self.norm is None:
+            return convolve(self.layer, source, self.weight, self.bias)
+        if self.training:
+            return join(self.layer, self.norm(convolve(self.layer, source, self.weight, None)), earlier)
+        return join(self.layer, convolve(self.layer, source, *self.folded()), earlier)
 
     def folded(self) -> tuple[Tensor, Tensor]:
-        """The weight and bias of one plain convolution that does the same, outside training."""
-        weight = self.weight.detach()
+        """The weight and bias of one plain convolution that does the same, with the statistics learnt so far."""
+        weight = self.weight
         if self.norm is None:
-            return weight, weight.new_zeros(len(weight)) if self.bias is None else self.bias.detach().clone()
-        state = self.norm.state_dict()
+            return weight, weight.new_zeros(len(weight)) if self.bias is None else self.bias.clone()
+        state = self.norm.state_dict(keep_vars=True)
         gain = state["weight"] / (state["running_var"] + self.norm.eps).sqrt()
         return weight * gain[:, None], state["bias"] - state["running_mean"] * gain
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from thermocount.data.dataset import DEFAULT_CLASSES, Dataset
 from thermocount.data.formats import read_dataset
-from thermocount.data.simulator import Scene
+from thermocount.data.simulator import Camera, Scene
 from thermocount.data.synthesis import Labelled, simulated_pictures, write_pictures
 from thermocount.progress import say
 from thermocount.training.job import Job, Tutoring
@@ -22,6 +22,7 @@ _CROPS_A_STEP = 128
 _TUTORS_SCHEDULE, _TUTORS_CROPS_A_STEP = Schedule(6, 700, 1.5e-3, keep_last=True), 64
 # People a square metre; None is strolling.
 _PACKINGS = (None, None, 0.7, 1.2, 1.7, 2.3, 3, 3.7, 4.5, 5.5, 6.5, 8)
+_STEEP_TILTS_DEG = (65, 77, 88)
 
 
 def shipped_job(data: Path, folder: Path, epochs: int | None = None, weights: Path | None = None) -> Job:
@@ -30,11 +31,12 @@ def shipped_job(data: Path, folder: Path, epochs: int | None = None, weights: Pa
     label_with_teacher(data, taught)
     sources = [_outlined(each, taught) for each in sources + _taught_sources(taught)] + _made_sources(folder)
     on_cpu = best_device().type == "cpu"
-    # The first layer soon has its edges and blobs, and costs a CPU a tenth of each step.
-    rate, kept_layers = (2.5e-3, 1) if start and on_cpu else (4e-3, 0)
     epochs = epochs or (_EPOCHS_ON_A_CPU if on_cpu else _EPOCHS_ON_A_GPU)
     # Val swings by more from epoch to epoch than the last ones gain, so its best epoch is only the luckiest.
-    schedule = Schedule(epochs, 1000, rate, kept_layers=kept_layers, keep_last=True)
+    schedule = Schedule(epochs, 1000, 4e-3, keep_last=True)
+    if start and on_cpu:
+        # Small batches must tread softly on what large ones learnt. The first layer would cost a tenth of each step.
+        schedule = replace(schedule, learning_rate=3e-4, kept_layers=1, kept_statistics=True)
     held_out = (data / "thermal/ltd", data / "thermal/hit_uav", taught / "m3svd")
     validation = [read_dataset(each, "val").with_classes(["person"]) for each in held_out]
     # Validation has no street-level bikes or strollers, so it cannot vouch for either.
@@ -51,7 +53,7 @@ def public_sources(data: Path) -> list[Source]:
     def train(name: str) -> Dataset:
         return read_dataset(data / name, "train")
 
-    person, every_class = ("person",), DEFAULT_CLASSES
+    person, every_class, photos = ("person",), DEFAULT_CLASSES, train("visible/coco")
     return [
         Source(train("thermal/ltd"), 22, (0.55, 1.8), person, cut_out=True),
         Source(train("thermal/ltd_backgrounds"), 3, (0.6, 2.0), every_class),
@@ -59,24 +61,22 @@ def public_sources(data: Path) -> list[Source]:
         Source(train("thermal/dogs_people"), 2.5, (0.25, 1.1), every_class, things=True),
         Source(train("thermal/m3svd"), 1.5, (0.25, 1.3), person),
         Source(train("thermal/m3svd_backgrounds"), 2.5, (0.35, 1.3), person, things=True),
-        Source(train("visible/coco"), 28, (0.37, 1.3), person, visible_light=True, cut_out=True, things=True),
+        Source(photos, 28, (0.37, 1.3), person, visible_light=True, cut_out=True, outlined=True, things=True),
     ]
 
 
 def _taught_sources(taught: Path) -> list[Source]:
+    clips, streets = (read_dataset(taught / name, "train") for name in ("m3svd", "streets"))
     return [
-        Source(read_dataset(taught / "m3svd", "train"), 8, (0.25, 1.5), ("person",), cut_out=True),
-        Source(
-            read_dataset(taught / "streets", "train"), 9, (0.3, 1.45), ("person",), visible_light=True, cut_out=True
-        ),
+        Source(clips, 8, (0.25, 1.5), ("person",), cut_out=True, outlined=True),
+        Source(streets, 9, (0.3, 1.45), ("person",), visible_light=True, cut_out=True, outlined=True),
     ]
 
 
 def _outlined(source: Source, folder: Path) -> Source:
-    """People in `ltd` are too small for outlines to beat a cut by warmth."""
-    name = source.dataset.name.removesuffix("/train")
-    if not source.cut_out or name == "ltd":
+    if not source.outlined:
         return source
+    name = source.dataset.name.removesuffix("/train")
     return replace(source, dataset=with_outlines(source.dataset, folder / f"{name}_outlines.json"))
 
 
@@ -87,14 +87,18 @@ def _made_sources(folder: Path) -> list[Source]:
         simulated_pictures(Scene(hot_things=3, seed=seed, per_m2=per_m2), (40, 700) if per_m2 else (40, 300), set())
         for seed, per_m2 in enumerate(_PACKINGS, 100)
     ]
-    in_turn = chain.from_iterable(zip(*crowds, strict=True))
+    steep = [
+        simulated_pictures(Scene(Camera(tilt_deg=tilt), hot_things=3, seed=seed), (0, 12), {"tilt_deg"})
+        for seed, tilt in enumerate(_STEEP_TILTS_DEG, 200)
+    ]
     return [
-        Source(_written(quiet, 3500, folder / "simulated"), 11, (0.7, 1.5), DEFAULT_CLASSES),
-        Source(_written(in_turn, 900, folder / "crowds"), 9, (0.7, 1.4), DEFAULT_CLASSES),
+        Source(_written([quiet], 3500, folder / "simulated"), 11, (0.7, 1.5), DEFAULT_CLASSES),
+        Source(_written(crowds, 900, folder / "crowds"), 9, (0.7, 1.4), DEFAULT_CLASSES),
+        Source(_written(steep, 450, folder / "steep"), 2.5, (0.5, 1.2), DEFAULT_CLASSES),
     ]
 
 
-def _written(pictures: Iterator[Labelled], count: int, folder: Path) -> Dataset:
+def _written(kinds: list[Iterator[Labelled]], count: int, folder: Path) -> Dataset:
     if not (folder / "classes.txt").exists():
-        write_pictures(pictures, count, folder)
+        write_pictures(chain.from_iterable(zip(*kinds, strict=True)), count, folder)
     return read_dataset(folder)

@@ -62,6 +62,16 @@ def test_boxes_follow_their_people_through_zooms_flips_and_mosaics(blocks):
         assert batch.pictures[crop, top:bottom, left:right].float().mean() > 190
 
 
+def test_boxes_follow_their_people_when_a_crop_leans(blocks):
+    upright = batches_of(blocks)._crop(np.random.default_rng(0), packed=False)
+    crop = upright.leant(0.5, 0.5)
+    assert 3 < len(crop.objects) == len(crop.people[0]) <= len(upright.objects)
+    for x, y in ((crop.boxes()[:, :2] + crop.boxes()[:, 2:]) / 2).astype(int):
+        assert crop.picture[y, x] > 190
+    bikes_taught = crop.taught[1].astype(bool)
+    assert (crop.picture[2::4, 2::4][bikes_taught] == 128).mean() > 0.9
+
+
 def test_a_class_that_a_set_never_labels_is_not_taught_as_background(blocks):
     batch = batches_of(blocks)[0]
     unpadded = batch.pictures[:, ::4, ::4] != 128
@@ -159,6 +169,23 @@ def test_in_epoch_two_only_six_layers_have_learnt(blocks, tmp_path, strategy, le
         key.split(".")[1] for key, value in network.state_dict().items() if not value.equal(before.state_dict()[key])
     }
     assert changed == set(list(network.units)[learning])
+
+
+@pytest.mark.parametrize("kept", [False, True])
+def test_kept_statistics_stay_as_they_were_while_their_layer_learns(blocks, tmp_path, kept):
+    network, before = (Network.load(WEIGHTS / "detector.pt") for _ in range(2))
+    list(run(network, blocks, Schedule(1, 1, 1e-3, kept_statistics=kept), tmp_path))
+    now, then = (each.units["stem_4"].state_dict() for each in (network, before))
+    assert now["norm.running_mean"].equal(then["norm.running_mean"]) == kept
+    assert not any(now[key].equal(then[key]) for key in ("weight", "norm.weight", "norm.bias"))
+
+
+def test_a_folded_layer_computes_what_its_convolution_and_normalisation_do():
+    unit = Network.load(WEIGHTS / "detector.pt").units["stem_4"].eval()
+    earlier = {"stem_2": torch.rand(1, 8, 16, 16, generator=torch.manual_seed(0))}
+    folded = unit(earlier)
+    unit.train().norm.eval()
+    torch.testing.assert_close(folded, unit(earlier), atol=1e-4, rtol=0)
 
 
 def test_a_run_that_stops_gaining_ends_early_and_keeps_its_best(blocks, tmp_path):
