@@ -35,7 +35,7 @@ _DATA_HELP = "a labelled set (YOLO, COCO, VOC or points), or a folder of sets; c
         "scratch": "start from nothing, which takes hours, not minutes",
         "strategy": "all, bottom-up (layers start learning from the input on) or top-down (from the heads)",
         "earlier": "a set to mix in, so that it is not forgotten; can be repeated",
-        "epochs": "default 30 for the detector; docs/density.md has the density models' lengths",
+        "epochs": "default 30 for the detector, 50 if layer-wise; docs/density.md has the density models' lengths",
         "steps": "batches of 10 crops in an epoch: 40, or 1,000 with --scratch",
         "int8_steps": "quantization-aware steps at the end: 100, or 400 with --scratch",
         "streetseek": "letterbox and shrink every picture to 160x120, and drop boxes under 20 square pixels",

@@ -86,7 +86,9 @@ def plan_job(
     sources = _sources(new, 1 - _EARLIER_SHARE, zoom) + _sources(old, _EARLIER_SHARE, zoom)
     if start is None:
         return Job(classes, sources, validation, Schedule(epochs or 30, steps or 1000, 4e-3), earlier=old_validation)
-    schedule = Schedule(epochs or 30, steps or 40, 1.5e-3, strategy, patience=10)
+    # A layer-wise strategy takes over 20 epochs to reach its last layers, which must still have time to learn.
+    epochs = epochs or (30 if strategy == "all" else 50)
+    schedule = Schedule(epochs, steps or 40, 1.5e-3, strategy, patience=10)
     return Job(classes, sources, validation, schedule, start, old_validation, variety=0.35, rounding_steps=100)
 
 
