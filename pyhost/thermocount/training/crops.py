@@ -28,6 +28,8 @@ _SMALLEST_BOX_PX = 6
 _UNZOOMED_SHARE = 0.2
 _PACKED_EVERY = 20
 _LEANING_SHARE, _MOST_LEAN = 0.18, 0.55
+# Of a box's width. Most boxes here hug an exact outline, and those that people draw leave room.
+_SIDE_MARGIN = 0.03
 
 
 @dataclass
@@ -98,10 +100,12 @@ class Batches(torch.utils.data.Dataset[Batch]):
         # Every run keeps seeing dense crowds, so that fine-tuning on a quiet site does not forget them.
         crops = [self._crop(rng, packed=number % _PACKED_EVERY == 0) for number in numbers]
         pictures = np.stack([as_another_camera(crop.picture, rng, _mostly(self._variety, rng)) for crop in crops])
-        black_hot = rng.random(self._size) < 0.3 * self._variety
+        black_hot = rng.random(self._size) < 0.45 * self._variety
         pictures[black_hot] = 255 - pictures[black_hot]
         rows = [(number, index, *box) for number, crop in enumerate(crops) for index, box in crop.objects]
         objects = np.array(rows, np.float32).reshape(-1, 6)
+        margins = (objects[:, 4] - objects[:, 2]) * _SIDE_MARGIN * self._variety
+        objects[:, 2::2] += margins[:, None] * (-1, 1)
         taught, step = np.stack([crop.taught for crop in crops]), DENSITY_STRIDE // _CELL
         counted = taught[:, -1:, step // 2 :: step, step // 2 :: step]
         people = np.stack([people_by_cell(np.concatenate(crop.people), *counted.shape[2:])[None] for crop in crops])
