@@ -1,7 +1,7 @@
 """Training crops: mosaics of labelled pictures, with crowds pasted in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,71 +12,20 @@ from thermocount.data.composer import Cast, log_uniform, paste_crowd
 from thermocount.data.cutouts import thermal_look
 from thermocount.data.dataset import Boxes, Sample, areas, as_boxes
 from thermocount.data.sprites import MIN_VISIBLE, Picture, Stage
-from thermocount.training.architecture import DENSITY_STRIDE, HEAD_STRIDES
-from thermocount.training.augment import as_another_camera, bend_tones, foliage, leaning, leant_boxes
+from thermocount.training.architecture import DENSITY_STRIDE
+from thermocount.training.augment import as_another_camera, bend_tones, foliage
+from thermocount.training.crop import CELL, CROP_COLUMNS, CROP_ROWS, PADDING, Crop, clipped_boxes
 from thermocount.training.density_loss import people_by_cell
 from thermocount.training.hindrances import HINDRANCES
 from thermocount.training.loss import Batch
 from thermocount.training.material import Source, picture_of, prepared_zoom
 
-# Large enough to hold somebody who fills the frame.
-CROP_ROWS, CROP_COLUMNS = 320, 256
-_CELL = HEAD_STRIDES[0]
-_PADDING = 128
 _SMALLEST_TILE_PX = 32
-_SMALLEST_BOX_PX = 6
 _UNZOOMED_SHARE = 0.2
 _PACKED_EVERY = 20
 _LEANING_SHARE, _MOST_LEAN = 0.18, 0.55
 # Of a box's width. Most boxes here hug an exact outline, and those that people draw leave room.
 _SIDE_MARGIN = 0.03
-
-
-@dataclass
-class _Crop:
-    picture: Picture
-    taught: NDArray[np.uint8]
-    """A plane for each class, and a last one for the density."""
-    objects: list[tuple[int, NDArray[np.float32]]] = field(default_factory=list)
-    people: list[Boxes] = field(default_factory=lambda: [as_boxes()])
-    """Everybody in view, hidden or not."""
-
-    def ignore(self, box: NDArray[np.float32], classes: slice | int) -> None:
-        left, top, right, bottom = (box / _CELL).astype(int).clip(0)
-        self.taught[classes, top : bottom + 1, left : right + 1] = 0
-
-    def add(self, index: int, box: NDArray[np.float32], visible: float) -> None:
-        width, height = box[2] - box[0], box[3] - box[1]
-        if visible >= MIN_VISIBLE and max(width, height) >= _SMALLEST_BOX_PX and min(width, height) >= 2:
-            self.objects.append((index, box))
-        elif visible > MIN_VISIBLE / 2:
-            self.ignore(box + np.array([width, height, -width, -height], np.float32) * np.float32(0.25), index)
-
-    def leant(self, lean: float, roll: float) -> "_Crop":
-        def warped(plane: np.ndarray, method: int, margin: int) -> np.ndarray:
-            affine = leaning(lean, roll, *plane.shape)
-            return cv2.warpAffine(plane, affine, plane.shape[::-1], flags=method, borderValue=margin)
-
-        def moved(boxes: Boxes) -> tuple[Boxes, NDArray[np.float32]]:
-            return _clipped(leant_boxes(boxes, leaning(lean, roll, CROP_ROWS, CROP_COLUMNS)), CROP_COLUMNS, CROP_ROWS)
-
-        taught = np.stack([warped(plane, cv2.INTER_NEAREST, 1) for plane in self.taught])
-        people, visible = moved(np.concatenate(self.people))
-        crop = _Crop(warped(self.picture, cv2.INTER_LINEAR, _PADDING), taught, people=[people[visible >= MIN_VISIBLE]])
-        for (index, _), box, share in zip(self.objects, *moved(self.boxes()), strict=True):
-            crop.add(index, box, share)
-        return crop
-
-    def boxes(self) -> Boxes:
-        return as_boxes([box for _, box in self.objects])
-
-    def bare_ground(self) -> Picture:
-        """1 where there is known to be nobody and nothing labelled, fading to 0 near those."""
-        bare = self.taught[-1].astype(np.float32)
-        for box in np.concatenate([*self.people, self.boxes()]):
-            left, top, right, bottom = (box / _CELL + (-2, -2, 3, 3)).clip(0).astype(int)
-            bare[top:bottom, left:right] = 0
-        return np.asarray(cv2.resize(cv2.blur(bare, (3, 3)), (CROP_COLUMNS, CROP_ROWS)))
 
 
 class Batches(torch.utils.data.Dataset[Batch]):
@@ -106,14 +55,14 @@ class Batches(torch.utils.data.Dataset[Batch]):
         objects = np.array(rows, np.float32).reshape(-1, 6)
         margins = (objects[:, 4] - objects[:, 2]) * _SIDE_MARGIN * self._variety
         objects[:, 2::2] += margins[:, None] * (-1, 1)
-        taught, step = np.stack([crop.taught for crop in crops]), DENSITY_STRIDE // _CELL
+        taught, step = np.stack([crop.taught for crop in crops]), DENSITY_STRIDE // CELL
         counted = taught[:, -1:, step // 2 :: step, step // 2 :: step]
         people = np.stack([people_by_cell(np.concatenate(crop.people), *counted.shape[2:])[None] for crop in crops])
         return Batch(*map(torch.from_numpy, (pictures, taught[:, :-1], objects, people, counted)))
 
-    def _crop(self, rng: np.random.Generator, packed: bool) -> _Crop:
-        cells = (len(self._complete[0]), CROP_ROWS // _CELL, CROP_COLUMNS // _CELL)
-        crop = _Crop(np.full((CROP_ROWS, CROP_COLUMNS), _PADDING, np.float32), np.ones(cells, np.uint8))
+    def _crop(self, rng: np.random.Generator, packed: bool) -> Crop:
+        cells = (len(self._complete[0]), CROP_ROWS // CELL, CROP_COLUMNS // CELL)
+        crop = Crop(np.full((CROP_ROWS, CROP_COLUMNS), PADDING, np.float32), np.ones(cells, np.uint8))
         self._fill(crop, 0, 0, CROP_COLUMNS, CROP_ROWS, rng)
         if self._empty and rng.random() < 0.2 * self._variety:
             # Another scene's texture, laid over this one, keeps the few real cameras from being learnt by heart.
@@ -132,7 +81,7 @@ class Batches(torch.utils.data.Dataset[Batch]):
             return crop.leant(rng.uniform(-_MOST_LEAN, _MOST_LEAN), rng.random())
         return crop
 
-    def _fill(self, crop: _Crop, left: int, top: int, width: int, height: int, rng: np.random.Generator) -> None:
+    def _fill(self, crop: Crop, left: int, top: int, width: int, height: int, rng: np.random.Generator) -> None:
         """Puts a picture in the region's corner, and others in whatever room is left."""
         if min(width, height) < _SMALLEST_TILE_PX:
             return
@@ -142,7 +91,7 @@ class Batches(torch.utils.data.Dataset[Batch]):
         tile, boxes, ignored, hidden = _cut_tile(sample, source, width, height, rng, self._variety)
         rows, columns = tile.shape
         crop.picture[top : top + rows, left : left + columns] = tile
-        cells = np.s_[:, top // _CELL : (top + rows) // _CELL, left // _CELL : (left + columns) // _CELL]
+        cells = np.s_[:, top // CELL : (top + rows) // CELL, left // CELL : (left + columns) // CELL]
         crop.taught[cells] = self._complete[number][:, None, None]
         corner, limit = as_boxes([left, top] * 2 + [columns, rows] * 2)
         ignored = ignored.clip(0, limit)
@@ -150,19 +99,13 @@ class Batches(torch.utils.data.Dataset[Batch]):
             # Where a set lists its hidden people, their number is known even though their boxes are not taught.
             crop.ignore(box + corner, slice(-1 if len(hidden) else None))
         boxes, classes = np.concatenate([boxes, hidden]), np.append(sample.classes, [self._person] * len(hidden))
-        clipped, visible = _clipped(boxes, columns, rows)
+        clipped, visible = clipped_boxes(boxes, columns, rows)
         clipped += corner
         for index in np.flatnonzero(visible[: len(sample.boxes)]):
             crop.add(sample.classes[index], clipped[index], visible[index])
         crop.people.append(clipped[(classes == self._person) & (visible >= MIN_VISIBLE)])
         self._fill(crop, left + columns, top, width - columns, rows, rng)
         self._fill(crop, left, top + rows, width, height - rows, rng)
-
-
-def _clipped(boxes: Boxes, columns: int, rows: int) -> tuple[Boxes, NDArray[np.float32]]:
-    """The part of each box that is in a picture, and its share of the whole."""
-    clipped = as_boxes(boxes.clip(0, (columns, rows) * 2))
-    return clipped, areas(clipped) / areas(boxes).clip(min=1e-3)
 
 
 def _mostly(variety: float, rng: np.random.Generator) -> float:
@@ -189,8 +132,8 @@ def _cut_tile(
         elif tall < 70 and rng.random() < 0.75:
             # Small people leave room for further scenes.
             width, height = (side // 2 if side > 200 else side for side in (width, height))
-    tile_size = np.minimum((width, height), size * zoom).astype(int) // _CELL * _CELL
-    tile_size = np.maximum(tile_size, _CELL)
+    tile_size = np.minimum((width, height), size * zoom).astype(int) // CELL * CELL
+    tile_size = np.maximum(tile_size, CELL)
     span = np.minimum(size, np.maximum((tile_size / zoom).round(), 1)).astype(int)
     start = (focus - span * rng.uniform(0.2, 0.8, 2)).clip(0, size - span).astype(int)
     window: np.ndarray = picture[start[1] : start[1] + span[1], start[0] : start[0] + span[0]]
@@ -225,7 +168,7 @@ def _as_thermal(photo: Picture, outlines: list[NDArray[np.float32]], rng: np.ran
     return np.asarray(scene + (people - scene) * mask)
 
 
-def _paste(crop: _Crop, cast: Cast, packed: bool, rng: np.random.Generator) -> None:
+def _paste(crop: Crop, cast: Cast, packed: bool, rng: np.random.Generator) -> None:
     if packed:
         height_px = log_uniform(rng, 16, 70)
         count = log_uniform(rng, 0.15, 1) * min(9 * crop.picture.size / height_px**2, 300)
