@@ -44,9 +44,8 @@ class Crop:
             return cv2.warpAffine(plane, affine, plane.shape[::-1], flags=method, borderValue=margin)
 
         def moved(boxes: Boxes) -> tuple[Boxes, NDArray[np.float32]]:
-            return clipped_boxes(
-                leant_boxes(boxes, leaning(lean, roll, CROP_ROWS, CROP_COLUMNS)), CROP_COLUMNS, CROP_ROWS
-            )
+            affine = leaning(lean, roll, CROP_ROWS, CROP_COLUMNS)
+            return clipped_boxes(leant_boxes(boxes, affine), CROP_COLUMNS, CROP_ROWS)
 
         taught = np.stack([warped(plane, cv2.INTER_NEAREST, 1) for plane in self.taught])
         people, visible = moved(np.concatenate(self.people))
