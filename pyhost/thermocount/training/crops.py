@@ -93,8 +93,8 @@ class Batches(torch.utils.data.Dataset[Batch]):
         crop.picture[top : top + rows, left : left + columns] = tile
         cells = np.s_[:, top // CELL : (top + rows) // CELL, left // CELL : (left + columns) // CELL]
         crop.taught[cells] = self._complete[number][:, None, None]
-        corner, limit = as_boxes([left, top] * 2 + [columns, rows] * 2)
-        ignored = ignored.clip(0, limit)
+        (corner,) = as_boxes([left, top] * 2)
+        ignored, _ = clipped_boxes(ignored, columns, rows)
         for box in ignored[areas(ignored) > 0]:
             # Where a set lists its hidden people, their number is known even though their boxes are not taught.
             crop.ignore(box + corner, slice(-1 if len(hidden) else None))
