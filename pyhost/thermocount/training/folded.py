@@ -53,7 +53,7 @@ class FoldedUnit(nn.Module):
         # Folding leaves rows of very different sizes; in units of their own size, one learning rate suits all.
         self.register_buffer("size", weight.square().mean(1, keepdim=True).sqrt().clamp(min=1e-8))
         self.weight = nn.Parameter(weight / self.size)
-        self.bias = nn.Parameter(bias)
+        self.bias = nn.Parameter(bias, requires_grad=layer.kind != "depthwise")
 
     def terms(self, rounded: bool) -> tuple[Tensor, Tensor, Tensor]:
         """The weights, their steps and the bias."""
@@ -62,6 +62,8 @@ class FoldedUnit(nn.Module):
         if not rounded:
             return weight, steps, self.bias
         error = ((weight / steps).round() * steps - weight).detach()
+        if self.layer.kind == "depthwise":
+            return weight + error, steps, self.bias
         # The bias takes back what rounding adds to the mean.
         return weight + error, steps, self.bias - (error * self.input_means).sum(1)
 
@@ -104,6 +106,9 @@ class FoldedNetwork(nn.Module):
                 clipped = _CLIPPED_SHARE_UNDER_BOUND if bounded else _CLIPPED_SHARE
                 reach = _reach(seen[layer.name], means[layer.name], clipped)
                 reach = reaches[layer.name] = _narrowed(reach, network.unit(mixing).folded()[0]) if bounded else reach
+                if bounded:
+                    # A silent input gives the bias alone. On a whole step, every runtime rounds that alike.
+                    means[layer.name] = (means[layer.name] / reach * _SPREAD_TOP).round() / _SPREAD_TOP * reach
                 weight, bias = weight / reach[:, None], -means[layer.name] / reach
             self.units.append(FoldedUnit(layer, weight, bias, input_means))
         self._registered = nn.ModuleList(self.units)

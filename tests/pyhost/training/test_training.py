@@ -23,6 +23,7 @@ from thermocount.training.loop import Schedule
 from thermocount.training.loss import Batch, detection_loss
 from thermocount.training.material import Source
 from thermocount.training.network import Network
+from thermocount.training.rounding import learn_rounding
 from thermocount.training.taught import unexplained_changes
 from thermocount.training.teacher import confirm_by_heads
 from thermocount.training.validation import Validation
@@ -220,6 +221,14 @@ def test_only_the_int8_model_gives_up_weights_too_large_for_the_16_bit_kernels()
         return max(float(unit.terms(rounded=True)[1].max()) / 63 / unit.step for unit in units)
 
     assert largest_multiplier(bounded=True) < 1 / 16 < largest_multiplier(bounded=False)
+
+
+def test_a_silent_input_gives_whole_steps_which_every_runtime_rounds_alike(blocks):
+    network, batches = Network.load(WEIGHTS / "detector.pt").eval(), batches_of(blocks)
+    folded = FoldedNetwork(network, batches[0].pictures, bounded=True)
+    learn_rounding(folded, network, batches, 2)
+    steps = torch.cat([each.terms(rounded=True)[2] / each.step for each in folded.units if each.layer.groups > 1])
+    torch.testing.assert_close(steps, steps.round(), atol=0.001, rtol=0)
 
 
 def largest_weight_sums(path):
