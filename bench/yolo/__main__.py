@@ -64,11 +64,12 @@ def int8_holds(data: Path, exact: Path) -> bool:
 parser = argparse.ArgumentParser(prog="python -m bench.yolo", description=__doc__)
 parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the folder with the data sets")
 parser.add_argument("--weights", type=Path, default=Path("runs/yolo/yolo11n.pt"), help="where the model is kept")
-parser.add_argument("--minutes", type=float, default=13.8, help="of processor time, for training")
+parser.add_argument("--run", type=Path, default=Path("runs/shipped"), help="where `reproduce` keeps the sets it makes")
+parser.add_argument("--minutes", type=float, default=60, help="of processor time, for training")
 arguments = parser.parse_args()
 if not arguments.weights.exists():
     arguments.weights.parent.mkdir(parents=True, exist_ok=True)
-    run_with_ultralytics(_HERE / "train.py", arguments.data, arguments.weights, arguments.minutes)
+    run_with_ultralytics(_HERE / "train.py", arguments.data, arguments.run, arguments.weights, arguments.minutes)
 if not boxes_match(arguments.data, arguments.weights) & int8_holds(
     arguments.data, arguments.weights.with_suffix(".onnx")
 ):

@@ -1,4 +1,4 @@
-"""train.py DATA WEIGHTS MINUTES: Ultralytics' YOLO11n from nothing, with its own loss, on our detector's crops."""
+"""train.py DATA RUN WEIGHTS MINUTES: Ultralytics' YOLO11n from nothing, with its own loss, on our crops."""
 
 import sys
 import time
@@ -13,23 +13,22 @@ from ultralytics.utils.ops import xyxy2xywhn
 
 from thermocount.progress import say
 from thermocount.training.crops import Batches
-from thermocount.training.material import gather_cast
-from thermocount.training.shipped import public_sources
+from thermocount.training.material import Source, gather_cast
+from thermocount.training.shipped import shipped_sources
 
 _CLASSES = ("person",)
 _CROPS_A_STEP = 12
-_VARIETY = 0.6
+_DRAWN_FIGURES = 2_000
 _LEARNING_RATE = 4e-3
 
 
-def train(data: Path, seconds: float) -> DetectionModel:
-    """Stops after `seconds` of processor time, reading the pictures included."""
+def train(sources: list[Source], seconds: float) -> DetectionModel:
+    """Stops after `seconds` of processor time."""
     torch.manual_seed(0)
     model = DetectionModel("yolo11n.yaml", nc=len(_CLASSES), verbose=False).to(memory_format=torch.channels_last)
     model.names, model.args = dict(enumerate(_CLASSES)), get_cfg()
     criterion = model.init_criterion()
-    sources = public_sources(data)
-    batches = Batches(sources, _CLASSES, gather_cast(sources, _CLASSES, 600, 0), _CROPS_A_STEP, _VARIETY, 0)
+    batches = Batches(sources, _CLASSES, gather_cast(sources, _CLASSES, _DRAWN_FIGURES, 0), _CROPS_A_STEP, 1, 0)
     # Muon needs far fewer steps than Ultralytics' SGD, but takes matrices: these share the filters' memory.
     mixing = {
         layer.weight: _as_matrix(layer.weight.detach())
@@ -41,8 +40,8 @@ def train(data: Path, seconds: float) -> DetectionModel:
         torch.optim.Muon(list(mixing.values()), weight_decay=0.04, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0, fused=True),
     )
-    step = 0
-    while (left := 1 - time.process_time() / seconds) > 0:
+    step, began = 0, time.process_time()
+    while (left := 1 - (time.process_time() - began) / seconds) > 0:
         batch = batches[step]
         with torch.autocast("cpu", torch.bfloat16):
             found = model((batch.pictures[..., None] / 255).repeat(1, 1, 1, 3).permute(0, 3, 1, 2))
@@ -69,7 +68,7 @@ def _as_matrix(filters: Tensor) -> Tensor:
     return filters.permute(0, 2, 3, 1).view(len(filters), -1)
 
 
-data_folder, weights, minutes = sys.argv[1:]
-trained = train(Path(data_folder), 60 * float(minutes)).to(memory_format=torch.contiguous_format)
+data, run, weights, minutes = sys.argv[1:]
+trained = train(shipped_sources(Path(data), Path(run)), 60 * float(minutes)).to(memory_format=torch.contiguous_format)
 torch.save({"model": trained.eval(), "train_args": {}}, weights)
 YOLO(weights).export(format="onnx", imgsz=(288, 384), simplify=False)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from thermocount.data.dataset import Dataset
+from thermocount.data.dataset import Dataset, spread
 from thermocount.data.formats import read_dataset, sets_in, splits_of
 from thermocount.errors import UserError
 from thermocount.training.architecture import COARSEST_BLOCKS, detector_layers
@@ -101,7 +101,7 @@ def _divide(folders: Sequence[Path], transform: Callable[[Dataset], Dataset]) ->
         parts = [_parts(each) for each in training]
         training, validation = [kept for kept, _ in parts], [held_out for _, held_out in parts]
     thinned = [
-        replace(dataset, samples=dataset.samples[:: -(-len(dataset.samples) // _MOST_VALIDATION_PICTURES)])
+        replace(dataset, samples=spread(dataset.samples, _MOST_VALIDATION_PICTURES))
         for dataset in validation
         if dataset.labelled_classes()
     ]

@@ -8,7 +8,7 @@ from pathlib import Path
 from thermocount.data.dataset import DEFAULT_CLASSES, Dataset
 from thermocount.data.formats import read_dataset
 from thermocount.data.simulator import Camera, Scene
-from thermocount.data.synthesis import Labelled, simulated_pictures, write_pictures
+from thermocount.data.synthesis import Labelled, composed_pictures, simulated_pictures, write_pictures
 from thermocount.progress import say
 from thermocount.training.job import Job, Tutoring
 from thermocount.training.loop import Schedule, best_device
@@ -19,6 +19,7 @@ from thermocount.training.taught import label_with_teacher, write_unlabelled
 
 _EPOCHS_ON_A_GPU, _EPOCHS_ON_A_CPU = 60, 120
 _CROPS_A_STEP = 128
+_TAUGHT = "taught"
 _TUTORS_SCHEDULE, _TUTORS_CROPS_A_STEP = Schedule(6, 700, 1.5e-3, keep_last=True), 64
 # People a square metre; None is strolling.
 _PACKINGS = (None, None, 0.7, 1.2, 1.7, 2.3, 3, 3.7, 4.5, 5.5, 6.5, 8)
@@ -27,9 +28,7 @@ _STEEP_TILTS_DEG = (65, 77, 88)
 
 def shipped_job(data: Path, folder: Path, epochs: int | None = None, weights: Path | None = None) -> Job:
     start = Network.load(weights) if weights else None
-    sources, taught = public_sources(data), folder / "taught"
-    label_with_teacher(data, taught)
-    sources = [_outlined(each, taught) for each in sources + _taught_sources(taught)] + _made_sources(folder)
+    sources = shipped_sources(data, folder)
     on_cpu = best_device().type == "cpu"
     epochs = epochs or (_EPOCHS_ON_A_CPU if on_cpu else _EPOCHS_ON_A_GPU)
     # Val swings by more from epoch to epoch than the last ones gain, so its best epoch is only the luckiest.
@@ -37,8 +36,7 @@ def shipped_job(data: Path, folder: Path, epochs: int | None = None, weights: Pa
     if start and on_cpu:
         # Small batches must tread softly on what large ones learnt. The first layer would cost a tenth of each step.
         schedule = replace(schedule, learning_rate=3e-4, kept_layers=1, kept_statistics=True)
-    held_out = (data / "thermal/ltd", data / "thermal/hit_uav", taught / "m3svd")
-    validation = [read_dataset(each, "val").with_classes(["person"]) for each in held_out]
+    validation = _validation_sets(data, folder)
     # Validation has no street-level bikes or strollers, so it cannot vouch for either.
     job = Job(DEFAULT_CLASSES, sources, validation, schedule, start, rounding_steps=1000, may_report=("person",))
     if on_cpu:
@@ -47,6 +45,13 @@ def shipped_job(data: Path, folder: Path, epochs: int | None = None, weights: Pa
     write_unlabelled(data / "video/m3svd", folder / "unlabelled")
     unlabelled = Source(read_dataset(folder / "unlabelled"), 9, (0.25, 1.5))
     return replace(job, batch=_CROPS_A_STEP, tutoring=Tutoring(_TUTORS_SCHEDULE, _TUTORS_CROPS_A_STEP, unlabelled))
+
+
+def shipped_sources(data: Path, folder: Path) -> list[Source]:
+    """Sets that are model-labelled or simulated are made in `folder`, once."""
+    sources, taught = public_sources(data), folder / _TAUGHT
+    label_with_teacher(data, taught)
+    return [_outlined(each, taught) for each in sources + _taught_sources(taught)] + _made_sources(folder)
 
 
 def public_sources(data: Path) -> list[Source]:
@@ -63,6 +68,15 @@ def public_sources(data: Path) -> list[Source]:
         Source(train("thermal/m3svd_backgrounds"), 2.5, (0.35, 1.3), person, things=True),
         Source(photos, 28, (0.37, 1.3), person, visible_light=True, cut_out=True, outlined=True, things=True),
     ]
+
+
+def _validation_sets(data: Path, folder: Path) -> list[Dataset]:
+    """The real ones have no crowd, and alone would choose a confidence that undercounts one."""
+    held_out = (data / "thermal/ltd", data / "thermal/hit_uav", folder / _TAUGHT / "m3svd")
+    real = [read_dataset(each, "val") for each in held_out]
+    backgrounds = [read_dataset(data / f"thermal/{name}_backgrounds", "train") for name in ("ltd", "m3svd")]
+    crowds = _written([composed_pictures([*real, *backgrounds], (384, 288), (1, 125), 6)], 100, folder / "composed")
+    return [each.with_classes(["person"]) for each in (*real, crowds)]
 
 
 def _taught_sources(taught: Path) -> list[Source]:
