@@ -141,14 +141,16 @@ void bind_scene(py::module_& module) {
            "site"_a, "classes"_a, "confidence"_a, "tuning"_a = Tuning{})
       .def(
           "update",
-          [](Scene& scene, double time_s, Pair size, const Rows& boxes) {
+          [](Scene& scene, double time_s, Pair size, const Rows& boxes, bool may_hide_people) {
             if (size.first < 1 || size.second < 1) throw std::invalid_argument("A picture needs a width and a height.");
             auto detections = detections_of(boxes, scene.classes().size());
+            vision::DensityMap map;
+            map.lacking = may_hide_people;
             return without_gil([&] {
-              return scene.update(moment_of(time_s), {size.first, size.second}, std::move(detections));
+              return scene.update(moment_of(time_s), {size.first, size.second}, std::move(detections), map);
             });
           },
-          "time_s"_a, "size"_a, "boxes"_a)
+          "time_s"_a, "size"_a, "boxes"_a, "may_hide_people"_a = false)
       .def(
           "tick",
           [](Scene& scene, double time_s, std::optional<double> utc_s) { return scene.tick(moment_of(time_s, utc_s)); },

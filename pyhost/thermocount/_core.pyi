@@ -139,7 +139,10 @@ class Scene:
     def __init__(
         self, site: Site, classes: Sequence[str], confidence: float, tuning: Mapping[str, float] = {}
     ) -> None: ...
-    def update(self, time_s: float, size: tuple[int, int], boxes: NDArray[np.floating]) -> Events: ...
+    def update(
+        self, time_s: float, size: tuple[int, int], boxes: NDArray[np.floating], may_hide_people: bool = False
+    ) -> Events:
+        """With `may_hide_people`, a place whose boxes are packed together is unknown instead of normal."""
     def tick(self, time_s: float, utc_s: float | None = None) -> Events:
         """Lets time pass with no frame. With `utc_s`, `time_s` may be any clock that never steps."""
     def levels_json(self) -> str: ...

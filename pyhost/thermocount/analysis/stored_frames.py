@@ -55,16 +55,18 @@ def replay_frames(frames: Iterable[Any], scene: _core.Scene, start_s: float = 0)
             time_s = start_s + datetime.fromisoformat(frame["timestamp"]).timestamp()
             if time_s < last_s:
                 raise UserError(f"Frame message {number} is earlier than the one before it. Sort them by time.")
+            had_density = frame.get("count_from") in ("density", "mixed")
             if frame["count"] is None:
                 events = scene.tick(time_s)
             else:
-                events = scene.update(time_s, (frame["width"], frame["height"]), _boxes(frame["results"]))
+                size = frame["width"], frame["height"]
+                events = scene.update(time_s, size, _boxes(frame["results"]), may_hide_people=had_density)
         except (KeyError, TypeError, ValueError):
             raise UserError(
                 f"Message {number} is no frame message with timestamp, width, height, count and results."
             ) from None
         last_s = time_s
-        yield Replayed(time_s, events, frame.get("count_from") in ("density", "mixed"))
+        yield Replayed(time_s, events, had_density)
 
 
 def _is_url(source: str) -> bool:

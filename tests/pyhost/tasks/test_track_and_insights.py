@@ -122,6 +122,17 @@ def frame_message(number, x):
     return json.dumps({"timestamp": timestamp, "width": 384, "height": 288, "count": 1, "results": [box]})
 
 
+@pytest.mark.parametrize(("count_from", "levels"), [("boxes", set()), ("mixed", {"unknown"})])
+def test_packed_boxes_of_a_stored_crowd_that_density_counted_do_not_read_normal(tmp_path, count_from, levels):
+    places = [(x, y) for x in range(100, 150, 10) for y in range(100, 160, 15)]
+    boxes = [{"bbox": [x, y, x + 14, y + 30], "confidence": 0.6, "class": "person"} for x, y in places]
+    crowd = {"results": boxes, "count_from": count_from}
+    lines = [json.loads(frame_message(number, 9)) | (crowd if number > 50 else {}) for number in range(200)]
+    (tmp_path / "frames.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    *alerts, _ = thermocount("insights", tmp_path / "frames.jsonl", "--alerts").messages
+    assert {alert["level"] for alert in alerts} == levels
+
+
 def test_stored_frame_messages_are_tracked_again(site, tmp_path):
     lines = [frame_message(*step) for step in crossing()]
     (tmp_path / "Frames.JSONL").write_text("\r\n".join([*lines, "", ""]), "utf-8-sig")
