@@ -42,7 +42,6 @@ struct Outputs {
 TEST_CASE("a peak becomes a box in the picture's own pixels") {
   Outputs outputs;
   outputs.draw(10, 20, 32, {4, -8, 16, 32}, 1);
-  outputs.draw(11, 20, 30, {-12, -8, 0, 0}, 1);
   const auto found = outputs.decoded({768, 576});
   REQUIRE(found.size() == 1);
   CHECK(found[0].class_index == 1);
@@ -52,6 +51,18 @@ TEST_CASE("a peak becomes a box in the picture's own pixels") {
   CHECK(found[0].box.width() == doctest::Approx(8 * std::exp(1)));
   CHECK(found[0].box.height() == doctest::Approx(8 * std::exp(2)));
   CHECK(outputs.decoded({768, 576}, {0}).empty());
+}
+
+TEST_CASE("a box is the mean of its peak and its sure echoes") {
+  Outputs outputs;
+  outputs.draw(10, 20, 32, {0, 0, 16, 32});
+  outputs.draw(11, 20, 30, {-12, 0, 0, 48});
+  outputs.draw(9, 20, -8, {16, 0, 64, 64});
+  const auto found = outputs.decoded({384, 288}, {0}, 0.25F);
+  REQUIRE(found.size() == 1);
+  CHECK(found[0].box.centre().x == doctest::Approx(42.5));
+  CHECK(found[0].box.width() == doctest::Approx(4 * std::exp(0.5)));
+  CHECK(found[0].box.height() == doctest::Approx(4 * std::exp(2.5)));
 }
 
 TEST_CASE("U11: 400 separate peaks are 400 people") {
