@@ -95,10 +95,10 @@ void bind_stages(py::module_& module) {
   module.def(
       "decode",
       [](std::vector<Output> outputs, const ModelRecord& model, const Layout& layout, float min_confidence) {
-        const auto heads = model.heads(tensors_of(outputs));
+        const auto tensors = tensors_of(outputs);
         std::vector<int> classes(model.classes.size());
         std::iota(classes.begin(), classes.end(), 0);
-        return rows_of(without_gil([&] { return vision::decode(heads, layout, classes, min_confidence); }));
+        return rows_of(without_gil([&] { return model.detections(tensors, layout, classes, min_confidence); }));
       },
       "outputs"_a, "model"_a, "layout"_a, "min_confidence"_a);
 

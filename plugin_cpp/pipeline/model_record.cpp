@@ -7,7 +7,8 @@
 namespace thermocount::pipeline {
 namespace {
 
-constexpr int kVersion = 3;
+constexpr int kVersion = 4;
+constexpr double kMostCompanyFactor = 100;
 
 void require(bool holds, const std::string& otherwise) {
   if (!holds) throw std::invalid_argument("The model's record " + otherwise + ".");
@@ -34,6 +35,15 @@ vision::Head read_head(const nlohmann::json& entry) {
   return head;
 }
 
+vision::CompanyRule read_company(const nlohmann::json& entry, const ModelRecord& record) {
+  const auto factor = [&](const char* key) {
+    const auto value = entry.at(key).get<double>();
+    require(value >= 1 / kMostCompanyFactor && value <= kMostCompanyFactor, "has an impossible company");
+    return static_cast<float>(value);
+  };
+  return {record.class_indices({"person"}).front(), factor("alone"), factor("crowded")};
+}
+
 ModelRecord read(const nlohmann::json& root) {
   require(whole(root, "version", 1, INT32_MAX) <= kVersion, "is of a later release. Update ThermoCount");
   ModelRecord record;
@@ -56,6 +66,7 @@ ModelRecord read(const nlohmann::json& root) {
     record.density = {whole(*density, "stride", 1, 256), density->at("log").get<bool>(), point == "head"};
     record.outputs.push_back(density->at("tensor").get<std::string>());
   }
+  if (root.contains("company")) record.company = read_company(root.at("company"), record);
   require(!record.outputs.empty() && !record.classes.empty(), "lists no head or no class");
   record.class_indices(record.reported);
   return record;
@@ -67,13 +78,19 @@ void require_outputs(size_t listed, size_t given) {
 
 }  // namespace
 
-std::vector<vision::Head> ModelRecord::heads(const std::vector<vision::Tensor>& tensors) const {
+std::vector<vision::Detection> ModelRecord::detections(const std::vector<vision::Tensor>& tensors,
+                                                       const vision::Layout& layout, const std::vector<int>& wanted,
+                                                       float min_confidence) const {
   require_outputs(outputs.size(), tensors.size());
-  std::vector<vision::Head> found = levels;
-  for (size_t i = 0; i < found.size(); ++i) {
-    found[i].scores = tensors[2 * i];
-    found[i].boxes = tensors[2 * i + 1];
+  std::vector<vision::Head> heads = levels;
+  for (size_t i = 0; i < heads.size(); ++i) {
+    heads[i].scores = tensors[2 * i];
+    heads[i].boxes = tensors[2 * i + 1];
   }
+  if (!company) return vision::decode(heads, layout, wanted, min_confidence);
+  auto found = vision::decode(heads, layout, wanted, std::min(min_confidence, vision::kLeastDoubtful));
+  vision::weigh_by_company(found, *company);
+  while (!found.empty() && found.back().confidence < min_confidence) found.pop_back();
   return found;
 }
 

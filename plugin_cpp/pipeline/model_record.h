@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "vision/company.h"
 #include "vision/density.h"
 
 namespace thermocount::pipeline {
@@ -17,10 +18,13 @@ struct ModelRecord {
   float confidence = 0;
   std::vector<vision::Head> levels;  ///< The heads, without their tensors.
   std::optional<vision::DensityRule> density;
-  /// Tensor names in the order that `heads` takes: scores, then boxes, of each head; the density last.
+  std::optional<vision::CompanyRule> company;
+  /// Tensor names in the order that the functions below take: scores, then boxes, of each head; the density last.
   std::vector<std::string> outputs;
 
-  std::vector<vision::Head> heads(const std::vector<vision::Tensor>& tensors) const;
+  /// As vision::decode gives them, weighed by their company if the model asks for that.
+  std::vector<vision::Detection> detections(const std::vector<vision::Tensor>& tensors, const vision::Layout& layout,
+                                            const std::vector<int>& wanted, float min_confidence) const;
   /// Empty for a model without one.
   vision::DensityMap density_map(const std::vector<vision::Tensor>& tensors, const vision::Layout& layout) const;
   /// Throws std::invalid_argument for a class that the model lacks.

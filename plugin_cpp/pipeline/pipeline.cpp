@@ -113,7 +113,7 @@ struct Pipeline::Parts {
 
   void decode(const std::vector<vision::Tensor>& outputs) {
     const float weakest = confidence * (feed == Feed::kPictures ? 1 : analytics::kWeakShare);
-    detections = vision::decode(model.heads(outputs), preparer.layout(), classes, std::min(weakest, model.confidence));
+    detections = model.detections(outputs, preparer.layout(), classes, std::min(weakest, model.confidence));
     density = model.density_map(outputs, preparer.layout());
     for (const Detection& found : detections) {
       if (found.confidence < model.confidence) break;

@@ -58,4 +58,6 @@ struct Detection {
   int id = 0;  ///< The track's number, from 1; 0 while untracked.
 };
 
+inline constexpr auto is_surer = [](const Detection& a, const Detection& b) { return a.confidence > b.confidence; };
+
 }  // namespace thermocount::vision

@@ -22,8 +22,7 @@ PointGrid grid_of_centres(const std::vector<Detection>& detections) {
 }  // namespace
 
 void suppress_doubles(std::vector<Detection>& detections) {
-  std::stable_sort(detections.begin(), detections.end(),
-                   [](const Detection& a, const Detection& b) { return a.confidence > b.confidence; });
+  std::stable_sort(detections.begin(), detections.end(), is_surer);
   const PointGrid grid = grid_of_centres(detections);
 
   // Boxes that overlap by more than half hold each other's centres, so only those are compared.
@@ -44,8 +43,7 @@ void suppress_doubles(std::vector<Detection>& detections) {
   detections = std::move(kept);
 }
 
-void suppress_weak_parts(std::vector<Detection>& detections, float confidence) {
-  if (detections.empty() || detections.back().confidence >= confidence) return;
+std::vector<uint8_t> parts_among(const std::vector<Detection>& detections) {
   const PointGrid grid = grid_of_centres(detections);
   std::vector<uint8_t> nested(detections.size());
   for (int outer = 0; outer < static_cast<int>(detections.size()); ++outer) {
@@ -62,6 +60,12 @@ void suppress_weak_parts(std::vector<Detection>& detections, float confidence) {
       }
     });
   }
+  return nested;
+}
+
+void suppress_weak_parts(std::vector<Detection>& detections, float confidence) {
+  if (detections.empty() || detections.back().confidence >= confidence) return;
+  const std::vector<uint8_t> nested = parts_among(detections);
   size_t kept = 0;
   for (size_t i = 0; i < detections.size(); ++i) {
     if (nested[i] == 0 || detections[i].confidence >= confidence) detections[kept++] = detections[i];

@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass
 from thermocount.errors import UserError
 
 RECORD_NAME = "thermocount"
-RECORD_VERSION = 3
+RECORD_VERSION = 4
+_VERSION_OF_KEY = {"density": 2, "pixel_floor": 3, "company": 4}
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,14 @@ class Density:
 
 
 @dataclass(frozen=True)
+class Company:
+    """Factors on the odds of a person's box, in a picture with nobody else and in a crowd."""
+
+    alone: float
+    crowded: float
+
+
+@dataclass(frozen=True)
 class Record:
     """Stored as JSON under the name "thermocount" in both ONNX and .tflite metadata."""
 
@@ -57,6 +66,7 @@ class Record:
     density: Density | None = None
     pixel_floor: int | None = None
     """Smaller pictures are enlarged towards this many pixels."""
+    company: Company | None = None
 
     @property
     def outputs(self) -> list[str]:
@@ -66,7 +76,7 @@ class Record:
     def to_json(self) -> str:
         fields = asdict(self, dict_factory=lambda items: {key: value for key, value in items if value is not None})
         # The lowest version that has all its keys, so that a camera refuses only what it would misread.
-        version = 3 if "pixel_floor" in fields else 2 if self.density else 1
+        version = max(_VERSION_OF_KEY.get(key, 1) for key in fields)
         return json.dumps({"version": version, **fields}, separators=(",", ":"))
 
     @classmethod
@@ -85,6 +95,7 @@ class Record:
                 reported=tuple(fields.pop("reported")),
                 input=InputScaling(**fields.pop("input")),
                 density=Density(**fields.pop("density")) if "density" in fields else None,
+                company=Company(**fields.pop("company")) if "company" in fields else None,
                 **fields,
             )
         except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from thermocount.model.record import Density, Head, Record
+from thermocount.model.record import Company, Density, Head, Record
 
 INPUT = "picture"
 HEAD_STRIDES = (4, 8, 16)
@@ -17,6 +17,8 @@ CEILING = 6.0
 _PIXEL_BUDGET = 512 * 416
 # People under 16 pixels tall are found far better once they are enlarged, though no detail is gained.
 _PIXEL_FLOOR = 384 * 288
+# Chosen for the least count error on val, with composed crowds and empty scenes beside it.
+_COMPANY = Company(alone=0.25, crowded=5.5)
 # By stride: channels, blocks on the way down, blocks on the way back up.
 _STAGES = {4: (32, 1, 2), 8: (64, 3, 2), 16: (112, 5, 2), STRIDE: (160, 7, 0)}
 COARSEST_BLOCKS = _STAGES[STRIDE][1]
@@ -63,6 +65,7 @@ def record_for(classes: Sequence[str]) -> Record:
         stride=STRIDE,
         density=density,
         pixel_floor=_PIXEL_FLOOR,
+        company=_COMPANY if "person" in classes else None,
     )
 
 

@@ -131,6 +131,29 @@ TEST_CASE("a strict confidence leaves out a crowd's boxes, but not the crowd") {
   }
 }
 
+TEST_CASE("company decides whether a doubtful box counts, in pictures as in video") {
+  const auto with_company = [](const char* factors) {
+    return parse_model_record(std::string(kRecord).insert(1, std::string(R"("company": )") + factors + ","));
+  };
+  const auto count = [&](Feed feed, int sure_people, float doubtful_logit) {
+    const std::vector<float> box{0, 0, 0, 0};
+    std::vector<float> scores(size_t{kColumns} * kRows, -9);
+    for (int person = 1; person <= sure_people; ++person) scores[size_t{50} * person] = 3;
+    scores[0] = doubtful_logit;
+    Pipeline pipeline(with_company(R"({"alone": 0.5, "crowded": 4})"), {}, feed);
+    pipeline.prepare({{}, Camera().takes[0].view(), {}});
+    return pipeline
+        .finish({{nullptr, scores.data(), kRows, kColumns, 1, 1, kColumns},
+                 {nullptr, box.data(), kRows, kColumns, 4, 0, 0}})
+        .frame.count;
+  };
+  for (const Feed feed : {Feed::kLive, Feed::kPictures}) {
+    CHECK(count(feed, 0, 0.1F) == 0);
+    CHECK(count(feed, 20, -0.2F) == 21);
+  }
+  CHECK_THROWS_WITH(with_company(R"({"alone": 0, "crowded": 4})"), "The model's record has an impossible company.");
+}
+
 TEST_CASE("a warm thing under a mask does not keep the network running") {
   Camera camera(R"({"masks": [{"polygon": [[0, 0], [1, 0], [1, 1], [0, 1]]}]})");
   camera.add_person(100, 80);

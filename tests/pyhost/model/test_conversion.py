@@ -208,7 +208,12 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(content):
 
 @pytest.mark.parametrize(
     ("version", "added"),
-    [(1, ""), (2, '"density":{"tensor":"d","stride":8,"log":true,"point":"feet"},'), (3, '"pixel_floor":110592,')],
+    [
+        (1, ""),
+        (2, '"density":{"tensor":"d","stride":8,"log":true,"point":"feet"},'),
+        (3, '"pixel_floor":110592,'),
+        (4, '"company":{"alone":0.5,"crowded":2.5},'),
+    ],
 )
 def test_every_record_format_opens_and_a_later_one_asks_for_an_update(version, added):
     text = (
