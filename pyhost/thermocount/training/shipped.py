@@ -38,7 +38,7 @@ def shipped_job(data: Path, folder: Path, epochs: int | None = None, weights: Pa
         schedule = replace(schedule, learning_rate=3e-4, kept_layers=1, kept_statistics=True)
     validation = _validation_sets(data, folder)
     # Validation has no street-level bikes or strollers, so it cannot vouch for either.
-    job = Job(DEFAULT_CLASSES, sources, validation, schedule, start, rounding_steps=1000, may_report=("person",))
+    job = Job(DEFAULT_CLASSES, sources, validation, schedule, start, rounding_steps=3000, may_report=("person",))
     if on_cpu:
         say(f"With no GPU, the tutor is left out and a step has {job.batch} crops, not {_CROPS_A_STEP}.")
         return job
