@@ -7,7 +7,7 @@ import numpy as np
 
 from bench.tracking.table import print_table
 from thermocount.data import mot
-from thermocount.data.dataset import as_boxes
+from thermocount.data.dataset import Dataset, as_boxes
 from thermocount.data.formats import read_dataset
 from thermocount.data.sources import open_source
 from thermocount.data.yolo import write_yolo
@@ -24,7 +24,7 @@ _MOST_SECONDS, _LEAST_GAP_CLOSED, _LEAST_CROSSING_SHARE = 600, 1 / 3, 0.92
 
 
 def measure_fine_tuning(data: Path, model: Path, scratch: Path) -> bool:
-    rows, met = [], []
+    rows, met, elsewhere = [], [], read_dataset(data / "thermal/ltd", "val")
     for clip, strategy in _RUNS:
         sequence, folder = mot.Sequence.read(data / "video" / clip), scratch / clip / strategy
         _write_frames(sequence, folder / "frames")
@@ -33,18 +33,20 @@ def measure_fine_tuning(data: Path, model: Path, scratch: Path) -> bool:
         tuned = Path(train(job, folder / "run").model)
         seconds = time.monotonic() - began
         rest = read_dataset(folder / "frames", "test")
-        before, after = (
-            average_precision(rest, model_entry(rest, each, None, "host", inverted=False).found)["person"].ap50
-            for each in (model, tuned)
-        )
+        before, after = _ap(model, rest), _ap(tuned, rest)
         crossings = evaluate_sequence(sequence.folder, tuned, from_s=sequence.length / 3 / sequence.fps).crossings
         closed, shares = (after - before) / (1 - before), (crossings.recall or 0, crossings.precision or 0)
-        rows.append([clip, strategy, f"{seconds:.0f}", *(f"{each:.2f}" for each in (before, after, closed, *shares))])
+        figures = (before, after, closed, *shares, _ap(tuned, elsewhere))
+        rows.append([clip, strategy, f"{seconds:.0f}", *(f"{each:.2f}" for each in figures)])
         met += [seconds <= _MOST_SECONDS, closed >= _LEAST_GAP_CLOSED, min(shares) >= _LEAST_CROSSING_SHARE]
-    print_table(
-        ["Clip", "strategy", "seconds", "AP before", "after", "gap closed", "crossing recall", "precision"], rows
-    )
+    headings = ["AP before", "after", "gap closed", "crossing recall", "precision", "AP on ltd/val"]
+    print_table(["Clip", "strategy", "seconds", *headings], rows)
     return all(met)
+
+
+def _ap(model: Path, dataset: Dataset) -> float:
+    found = model_entry(dataset, model, None, "host", inverted=False).found
+    return average_precision(dataset, found)["person"].ap50
 
 
 def _write_frames(sequence: mot.Sequence, folder: Path) -> None:

@@ -1,10 +1,12 @@
 """The detector's course: its optimisers and its layer-wise strategies."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import torch
 from torch import nn
@@ -19,6 +21,8 @@ STRATEGIES = ("all", "top-down", "bottom-up")
 _LAYERS_AN_EPOCH = 3
 # Over a long run, less lets the heads' weights grow until their int8 steps are coarse.
 _DECAY = 0.05
+# Of the way back to the starting weights, the furthest first.
+_DRAWN_BACK_SHARES = (0.35, 0.2)
 
 
 def learning_layers(names: list[str], strategy: str, epoch: int) -> list[str]:
@@ -44,9 +48,22 @@ def fit(
 
     all_learn = 0 if schedule.strategy == "all" else math.ceil(len(network.layers) / _LAYERS_AN_EPOCH)
     course = Course(batches, detection_loss, _optimisers, validate, freeze, patience_from=all_learn)
+    if schedule.slack is not None:
+        course = replace(course, kept=partial(_drawn_back, copy.deepcopy(network), validate, schedule.slack))
     if tutor:
         course = replace(course, loss=lesson_loss, feed=partial(lessons_from, tutor), compiled=True)
     return follow(course, network, schedule, folder / "detector.pt")
+
+
+def _drawn_back(
+    start: Network, validate: Callable[[Network], dict[str, float]], slack: float, learnt: Network, epoch: Epoch
+) -> Network:
+    """A few frames of one scene make a network forget all others. Part of the way back, it knows both."""
+    for share in _DRAWN_BACK_SHARES:
+        between = learnt.moved_towards(start, share)
+        if fmean(validate(between).values()) >= epoch.score - slack:
+            return between
+    return learnt
 
 
 def _optimisers(network: Network) -> dict[str, torch.optim.Optimizer]:

@@ -1,6 +1,7 @@
 """What a training run is to do, worked out from the folders that the user names."""
 
 import hashlib
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from thermocount.training.network import Network
 _HELD_OUT_SHARE = 0.15
 _EARLIER_SHARE = 0.3
 _MOST_VALIDATION_PICTURES = 300
+_MOST_SLACK = 0.1
 
 
 @dataclass(frozen=True)
@@ -88,8 +90,14 @@ def plan_job(
         return Job(classes, sources, validation, Schedule(epochs or 30, steps or 1000, 4e-3), earlier=old_validation)
     # A layer-wise strategy takes over 20 epochs to reach its last layers, which must still have time to learn.
     epochs = epochs or (30 if strategy == "all" else 50)
-    schedule = Schedule(epochs, steps or 40, 1.5e-3, strategy, patience=10)
+    schedule = Schedule(epochs, steps or 40, 1.5e-3, strategy, patience=10, slack=_noise_of(validation))
     return Job(classes, sources, validation, schedule, start, old_validation, variety=0.35, rounding_steps=100)
+
+
+def _noise_of(validation: Sequence[Dataset]) -> float:
+    """About two standard errors of its AP. The best epoch is partly the luckiest, by as much."""
+    labels = sum(len(sample.boxes) for dataset in validation for sample in dataset.samples)
+    return min(1 / math.sqrt(labels or 1), _MOST_SLACK)
 
 
 def _divide(folders: Sequence[Path], transform: Callable[[Dataset], Dataset]) -> tuple[list[Dataset], list[Dataset]]:

@@ -36,6 +36,8 @@ class Schedule:
     """Normalise as the starting weights do. A small batch's own statistics are noisy enough to undo their skill."""
     keep_last: bool = field(default=False, repr=False)
     """Keep the last epoch's weights, not those that scored best."""
+    slack: float | None = field(default=None, repr=False)
+    """The score that may be given up to draw the kept weights back towards the starting ones. None leaves them."""
 
     def rate_at(self, step: int) -> float:
         """Warms up, holds, then falls to nothing. A run can be lengthened until the fall begins."""
@@ -89,6 +91,8 @@ class Course:
     feed: Callable[[Dataset, range, torch.device], Iterator[Any]] = batches_from
     compiled: bool = False
     """Whether a GPU's steps are compiled, which takes minutes and needs batches of one shape."""
+    kept: Callable[[Any, Epoch], Any] = lambda network, _: network
+    """The network to save in place of the one that an epoch scored."""
 
     def best_of(self, history: list[Epoch]) -> Epoch:
         return (min if self.scores_are_errors else max)(history, key=lambda epoch: epoch.score)
@@ -122,7 +126,7 @@ def follow(course: Course, network: Any, schedule: Schedule, best: Path) -> Iter
         loss = loss_sum.item() / len(steps)
         history.append(Epoch(number, loss, course.validate(average), time.monotonic() - started))
         if schedule.keep_last or history[-1].score == course.best_of(history).score:
-            average.save(best)
+            course.kept(average, history[-1]).save(best)
         state = {name: part.state_dict() for name, part in parts.items()}
         save_atomically({**state, "history": [vars(e) for e in history]}, checkpoint)
         yield history

@@ -1,5 +1,6 @@
 """The detector in floating point."""
 
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
@@ -109,6 +110,16 @@ class Network(nn.Module):
             state[key] = torch.stack(rows)
         other.load_state_dict(state)
         return other
+
+    def moved_towards(self, other: "Network", share: float) -> "Network":
+        """A copy that is `share` of the way to `other` in all but its heads, which the other may never have learnt."""
+        moved = copy.deepcopy(self)
+        for layer in self.layers:
+            theirs = other.unit(layer).state_dict()
+            for key, values in moved.unit(layer).state_dict().items():
+                if layer.kind != "head" and values.is_floating_point():
+                    values.lerp_(theirs[key].to(values.device), share)
+        return moved
 
     def save(self, path: Path) -> None:
         state = {key: value.cpu() for key, value in self.state_dict().items()}

@@ -27,7 +27,7 @@ from thermocount.training.validation import Validation
 
 _LEAST_REPORTED_PRECISION = 0.7
 # A few neighbouring frames with hidden people are counted best by a threshold that invents people everywhere else.
-_FEWEST_PICTURES_FOR_CONFIDENCE, _USUAL_CONFIDENCE = 100, 0.5
+_FEWEST_PICTURES_FOR_CONFIDENCE, _USUAL_CONFIDENCE = 100, 0.43
 _STEPS_A_DRAWN_FIGURE = 5
 _MOST_DRAWN_FIGURES = 6_000
 _CROPS_A_ROUNDING_STEP = 10

@@ -1,3 +1,4 @@
+import copy
 import re
 import shutil
 from dataclasses import replace
@@ -200,6 +201,22 @@ def test_a_run_that_stops_gaining_ends_early_and_keeps_its_best(blocks, tmp_path
     assert Network.load(tmp_path / "detector.pt").get_parameter("units.stem_2.weight").equal(weights[1])
 
 
+@pytest.mark.parametrize(("scores", "share"), [([0.8, 0.79], 0.35), ([0.8, 0.7, 0.8], 0.2), ([0.8, 0.7, 0.7], 0)])
+def test_fine_tuned_weights_go_as_far_back_as_val_allows_but_keep_their_heads(blocks, tmp_path, scores, share):
+    start, scores, scored = Network.load(WEIGHTS / "detector.pt"), iter(scores), []
+
+    def validate(network):
+        scored.append(copy.deepcopy(network.state_dict()))
+        return {"set": next(scores)}
+
+    list(run(copy.deepcopy(start), blocks, Schedule(1, 2, 1e-2, slack=0.02), tmp_path, validate))
+    kept, learnt, first = Network.load(tmp_path / "detector.pt").state_dict(), scored[0], start.state_dict()
+    body = ("units.stem_4.weight", "units.stem_4.norm.running_var")
+    for key, back in (*((key, share) for key in body), ("units.scores_4.weight", 0)):
+        assert not learnt[key].allclose(first[key], atol=1e-4)
+        torch.testing.assert_close(kept[key], (1 - back) * learnt[key] + back * first[key])
+
+
 def test_both_exports_compute_what_the_network_does_and_sums_fit_16_bits(tmp_path):
     network, picture = Network.load(WEIGHTS / "detector.pt"), next(square()).picture
     free, folded = (FoldedNetwork(network, torch.from_numpy(picture)[None], bounded) for bounded in (False, True))
@@ -253,7 +270,7 @@ def test_u17_pictures_with_an_empty_label_file_or_none_train_as_background(block
         "train", "--data", data, "--earlier", earlier, "--out", tmp_path, *BRIEF, "--json"
     ).messages
     assert open_runtime(outcome["model"]).record.classes == (*CLASSES, "car")
-    assert (outcome["reported"], outcome["confidence"]) == (["person"], 0.5)
+    assert (outcome["reported"], outcome["confidence"]) == (["person"], 0.43)
     assert len(outcome["before"]) == len(outcome["int8_ap"]) == 2
     assert (tmp_path / "curves.png").exists()
 
