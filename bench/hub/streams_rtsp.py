@@ -115,7 +115,7 @@ class Video:
         encoder = av.CodecContext.create("libx264", "w")
         encoder.width, encoder.height = self.size
         encoder.pix_fmt, encoder.time_base, encoder.thread_count = "yuv420p", Fraction(100, round(100 * self.fps)), 1
-        encoder.gop_size, encoder.options = round(2 * self.fps), options
+        encoder.gop_size, encoder.options = round(2 * self.fps), {**options}
         for picture in pictures:
             yield from map(bytes, encoder.encode(av.VideoFrame.from_ndarray(picture, "gray")))
 

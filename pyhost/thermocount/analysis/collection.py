@@ -68,7 +68,7 @@ def stream_pictures(url: str, fps: float, seconds: float) -> Iterator[Grey]:
         with av.open(url, options={"rtsp_transport": "tcp"}, timeout=_TIMEOUT_S) as container:
             start_s, converter = None, FrameConverter()
             for frame in container.decode(video=0):
-                if frame.pts is None or frame.is_corrupt:
+                if frame.time is None or frame.is_corrupt:
                     continue  # As a stream's first frames can be.
                 start_s = frame.time if start_s is None else start_s
                 if frame.time - start_s >= seconds:

@@ -179,11 +179,11 @@ class Video:
             with self.path.open("rb") as file, av.open(file, "r") as container:
                 for frame in container.decode(video=0):
                     # Bare streams have no times, and joined recordings start theirs again.
-                    if frame.pts is not None and start_s is not None and frame.time - start_s > time_s:
+                    if frame.time is not None and start_s is not None and frame.time - start_s > time_s:
                         time_s = frame.time - start_s
                     else:
                         time_s += 1 / self._own_fps
-                        start_s = None if frame.pts is None else frame.time - time_s
+                        start_s = None if frame.time is None else frame.time - time_s
                     if thinner and not thinner.keeps(time_s):
                         continue
                     yield Shot(convert.grey(frame), time_s, self.path.name, convert.chroma(frame))
