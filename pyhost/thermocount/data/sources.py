@@ -161,7 +161,8 @@ class Video:
                 self._duration_s = (
                     float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0
                 )
-                if not stream.width or stream.codec_context.name == "ansi":  # FFmpeg renders text files.
+                codec = stream.codec_context
+                if not codec or not codec.width or codec.name == "ansi":  # FFmpeg renders text files.
                     raise IndexError
         except (av.FFmpegError, IndexError) as error:
             raise UserError(f"{path} is not a picture or a video, or it is damaged.") from error

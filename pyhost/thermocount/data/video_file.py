@@ -18,8 +18,8 @@ def write_video(path: Path, fps: float) -> Iterator[Callable[[np.ndarray], None]
         stream = container.add_stream("h264", rate=rate, options={"preset": "veryfast", "crf": "20"})
 
         def add(picture: np.ndarray) -> None:
-            if not stream.codec_context.is_open:
-                stream.height, stream.width = (side + side % 2 for side in picture.shape[:2])
+            if not (codec := stream.codec_context).is_open:
+                codec.height, codec.width = (side + side % 2 for side in picture.shape[:2])
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "gray" if picture.ndim == 2 else "bgr24")))
 
         try:

@@ -12,7 +12,7 @@ RAMP = np.tile(np.arange(256, dtype=np.uint8).repeat(2), (32, 1))
 def write_video(path, frames=90, codec="h264", **options):
     with av.open(path, "w", options=options) as container:
         stream = container.add_stream(codec, rate=30)
-        stream.height, stream.width = RAMP.shape
+        stream.codec_context.height, stream.codec_context.width = RAMP.shape
         for number in range(frames):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.roll(RAMP, 7 * number, 1), "gray")))
         container.mux(stream.encode())
@@ -72,7 +72,8 @@ def test_ten_bit_video_is_not_stretched_and_a_burst_is_thinned(tmp_path):
     dull = RAMP // 2 + 60
     with av.open(tmp_path / "clip.mp4", "w") as container:
         stream = container.add_stream("h264", rate=30, options={"bf": "0"})
-        stream.height, stream.width, stream.pix_fmt = *RAMP.shape, "yuv420p10le"
+        codec = stream.codec_context
+        codec.height, codec.width, codec.pix_fmt = *RAMP.shape, "yuv420p10le"
         for tick in [*range(30), 300, 301]:
             frame = av.VideoFrame.from_ndarray(dull, "gray")
             frame.pts = tick
@@ -100,7 +101,7 @@ def test_what_is_no_video_is_refused(tmp_path, name):
 def test_a_video_that_asks_to_be_turned_is_upright(tmp_path):
     with av.open(tmp_path / "phone.MOV", "w") as container:
         stream = container.add_stream("h264", rate=30)
-        stream.height, stream.width = RAMP.shape
+        stream.codec_context.height, stream.codec_context.width = RAMP.shape
         stream.set_display_rotation(90)
         container.mux([*stream.encode(av.VideoFrame.from_ndarray(RAMP, "gray")), *stream.encode()])
     (shot,) = open_source(tmp_path / "phone.MOV")

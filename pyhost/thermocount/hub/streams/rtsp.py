@@ -49,7 +49,8 @@ def read_rtsp(address: str, fps: float, ca: str | None) -> Iterator[Shot]:
     except av.FFmpegError as error:
         # FFmpeg has no code of its own for a certificate that it refuses.
         hint = _TLS_HINT if address.startswith("rtsps") and ca is not None else ""
-        cause = _ADVICE.get(type(error), f"cannot be read: {error.strerror}.{hint}")
+        known = (advice for kind, advice in _ADVICE.items() if isinstance(error, kind))
+        cause = next(known, f"cannot be read: {error.strerror}.{hint}")
         raise UserError(f"{camera} {cause}") from None
     raise UserError(f"{camera} ended the stream.")
 
