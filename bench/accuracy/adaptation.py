@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.accuracy.pictures import scores_of
 from bench.tracking.table import print_table
 from thermocount.data import mot
-from thermocount.data.dataset import Dataset, as_boxes
+from thermocount.data.dataset import as_boxes
 from thermocount.data.formats import read_dataset
 from thermocount.data.sources import open_source
 from thermocount.data.yolo import write_yolo
-from thermocount.evaluation.comparison import model_entry
-from thermocount.evaluation.precision import average_precision
 from thermocount.evaluation.tracks import evaluate_sequence
 from thermocount.training.fitting import STRATEGIES
 from thermocount.training.job import plan_job
@@ -33,20 +32,15 @@ def measure_fine_tuning(data: Path, model: Path, scratch: Path) -> bool:
         tuned = Path(train(job, folder / "run").model)
         seconds = time.monotonic() - began
         rest = read_dataset(folder / "frames", "test")
-        before, after = _ap(model, rest), _ap(tuned, rest)
+        before, after = (scores_of(rest, each).classes["person"].ap50 for each in (model, tuned))
         crossings = evaluate_sequence(sequence.folder, tuned, from_s=sequence.length / 3 / sequence.fps).crossings
         closed, shares = (after - before) / (1 - before), (crossings.recall or 0, crossings.precision or 0)
-        figures = (before, after, closed, *shares, _ap(tuned, elsewhere))
+        figures = (before, after, closed, *shares, scores_of(elsewhere, tuned).classes["person"].ap50)
         rows.append([clip, strategy, f"{seconds:.0f}", *(f"{each:.2f}" for each in figures)])
         met += [seconds <= _MOST_SECONDS, closed >= _LEAST_GAP_CLOSED, min(shares) >= _LEAST_CROSSING_SHARE]
     headings = ["AP before", "after", "gap closed", "crossing recall", "precision", "AP on ltd/val"]
     print_table(["Clip", "strategy", "seconds", *headings], rows)
     return all(met)
-
-
-def _ap(model: Path, dataset: Dataset) -> float:
-    found = model_entry(dataset, model, None, "host", inverted=False).found
-    return average_precision(dataset, found)["person"].ap50
 
 
 def _write_frames(sequence: mot.Sequence, folder: Path) -> None:

@@ -27,9 +27,9 @@ def measure_real_sets(data: Path, model: Path, _scratch: Path) -> bool:
     rows, met = [], []
     for (name, split), least in LEAST_AP.items():
         dataset = read_dataset(data / name, split)
-        runs = (_scores(dataset, model), _scores(dataset, model.with_suffix(".onnx"), ""))
+        runs = (scores_of(dataset, model), scores_of(dataset, model.with_suffix(".onnx"), ""))
         int8, unrounded, black_hot = (
-            each.classes["person"] for each in (*runs, _scores(dataset, model, inverted=True))
+            each.classes["person"] for each in (*runs, scores_of(dataset, model, inverted=True))
         )
         figures = (int8.ap50, unrounded.ap50, black_hot.ap50, int8.precision or 0, int8.recall)
         rows.append([dataset.name, f"{least:.2f}", *(f"{each:.3f}" for each in figures), f"{runs[0].count_error:.2f}"])
@@ -47,7 +47,7 @@ def measure_other_classes(data: Path, model: Path, _scratch: Path) -> bool:
     rows = [
         [kind, name, each.labels, *(f"{figure or 0:.2f}" for figure in (each.ap50, each.precision, each.recall))]
         for name in ("thermal/hit_uav", "thermal-eval/camel", "thermal-eval/td4pwmr")
-        for kind, each in _scores(read_dataset(data / name, "test"), model, "").classes.items()
+        for kind, each in scores_of(read_dataset(data / name, "test"), model, "").classes.items()
         if kind != "person"
     ]
     print_table(["Class", "test set", "labels", "AP@0.5", "precision", "recall"], rows)
@@ -73,7 +73,7 @@ def measure_empty_scenes(data: Path, model: Path, scratch: Path) -> bool:
     lacking = _EMPTY_PICTURES - sum(len(each.samples) for each in sets)
     synthesis.write_pictures(synthesis.simulated_pictures(Scene(), (0, 0), set()), lacking, scratch)
     sets.append(replace(read_dataset(scratch), name="simulated"))
-    false = [_scores(each, model).empty_with_false_person for each in sets]
+    false = [scores_of(each, model).empty_with_false_person for each in sets]
     rows = [[each.name, len(each.samples), count] for each, count in zip(sets, false, strict=True)]
     print_table(["Pictures with no labels", "pictures", "with a person found"], rows)
     return sum(false) <= _MOST_FALSE_SHARE * _EMPTY_PICTURES
@@ -83,7 +83,7 @@ def real_test_sets(data: Path) -> list[Dataset]:
     return [read_dataset(data / name, split) for name, split in LEAST_AP if split == "test"]
 
 
-def _scores(dataset: Dataset, model: Path, arch: str = "host", inverted: bool = False) -> Scores:
+def scores_of(dataset: Dataset, model: Path, arch: str = "host", inverted: bool = False) -> Scores:
     """By default in the plugin's own engine."""
     entry = model_entry(dataset, model, None, arch, inverted)
     return score(dataset, entry.found, entry.confidence)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from statistics import fmean
 
 import torch
 from torch import nn
@@ -61,7 +60,7 @@ def _drawn_back(
     """A few frames of one scene make a network forget all others. Part of the way back, it knows both."""
     for share in _DRAWN_BACK_SHARES:
         between = learnt.moved_towards(start, share)
-        if fmean(validate(between).values()) >= epoch.score - slack:
+        if replace(epoch, scores=validate(between)).score >= epoch.score - slack:
             return between
     return learnt
 
